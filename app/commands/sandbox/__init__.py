@@ -1,0 +1,1 @@
+"""A faulty practice provider, a gateway in front of it, and the demo that they play."""
