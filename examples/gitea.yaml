@@ -49,6 +49,16 @@ actions:
       reference: item.number
       next: {link: true}
 
+    sweep:
+      path: /repos/{{ vars.owner }}/{{ vars.repo }}/issues
+      query: {state: all, type: issues, limit: 50, since: "{{ since }}"}
+      items: page
+      where: unix(item.created_at) >= unix(since)   # Gitea's `since` goes by the last change.
+      reference: item.number
+      marker: "item.body.endsWith(' -->') ? item.body.split('<!-- ').reverse()[0].replace(' -->', '') : ''"
+      summary: "{{ item.title }}, by {{ item.user.login }}"
+      next: {link: true}
+
     duplicates: {key: fold(input.title)}
     wording:
       attempt: file your report

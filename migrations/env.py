@@ -1,4 +1,4 @@
-"""Runs the migrations on the connection, and inside the transaction, that `app.db.migrate` hands over."""
+"""Runs the migrations on the connection, and inside the transaction, that `app.store.migrate` hands over."""
 
 from alembic import context
 

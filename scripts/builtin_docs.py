@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from app.actions import library
+from app.actions.expressions import Expression
 from app.actions.functions.registry import FUNCTIONS
 from app.actions.functions.spoken import spoken_list
-from app.actions.model import Action
+from app.actions.model import Action, Duplicates
+from app.language.speech import clause
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -54,19 +56,32 @@ def _recovery(action: Action) -> str:
     return f"Finds the record by {found}{replay}"
 
 
-def _duplicate_inputs(action: Action) -> str:
-    names = re.findall(r"input\.\??(\w+(?:\.\w+\b(?!\())?)", action.duplicates.key.source)
-    return spoken_list([f"`{name}`" for name in dict.fromkeys(names)])
+def _inputs_in(key: Expression) -> str:
+    names = [f"`{name}`" for name in re.findall(r"input\.\??(\w+(?:\.\w+\b(?!\())?)", key.source)]
+    return spoken_list([*dict.fromkeys(names), *["the conversation"] * ("effect.conversation" in key.source)])
+
+
+def _duplicates(duplicates: Duplicates) -> str:
+    text = f"{_inputs_in(duplicates.key)}, within {_duration(duplicates.window)}"
+    if duplicates.in_doubt:
+        text += f"; while an effect is unknown, by {_inputs_in(duplicates.in_doubt)} alone"
+    return text + (". An intended second one needs approval" if duplicates.second == "approval" else "")
+
+
+def _stops(action: Action) -> str:
+    reasons = (text for read in action.before for text in (read.missing, *(one.otherwise for one in read.require)))
+    return "; ".join(dict.fromkeys(clause(reason.source) for reason in reasons if reason))
 
 
 def _section(name: str, action: Action) -> str:
     config, notes = opening_comment(name)
     timing = action.timing
     facts = {
+        "Is not sent if": _stops(action),
         "Proves": "; ".join(action.wording.proves),
         "Does not prove": "; ".join(action.wording.does_not_prove),
         "Milestones": ", then ".join(milestone.name for milestone in action.milestones),
-        "Duplicates are told by": f"{_duplicate_inputs(action)}, within {_duration(action.duplicates.window)}",
+        "Duplicates are told by": _duplicates(action.duplicates),
         "Goes to a person": f"if unsettled after {_duration(timing.deadline)}",
         "Watched": f"{', '.join(map(_duration, timing.watch))} after confirmation"
         + (", and on a webhook" if action.webhook else ""),

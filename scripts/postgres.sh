@@ -6,7 +6,7 @@
 # Prints the gateway's own explanation when it finds no Postgres.
 look() {
     .venv/bin/python -c '
-from app.db import binaries
+from app.commands.postgres import binaries
 try:
     binaries.find()
 except binaries.ClusterError as error:

@@ -19,6 +19,16 @@ pip_install() {
     pip_into "$1" "$2"
 }
 
+# For the large environments, which pip takes minutes over.
+uv_install() {
+    local directory=$1 uv="$TOOLS/uv/bin/uv"
+    shift
+    install uv
+    say "Installing $* from PyPI into $directory"
+    "$uv" venv --quiet --clear --python "$TOOLS/uv/bin/python" "$directory"
+    "$uv" pip install --quiet --python "$directory" "$@"
+}
+
 npm_install() {
     local directory=$1
     shift
@@ -56,13 +66,24 @@ system_install() {
 install() {
     case $1 in
         localstripe) once localstripe pip_install localstripe==1.15.10 ;;
+        radicale) once radicale pip_install radicale==3.9.3 ;;
         uv) once uv pip_install uv ;;
         node) once node conda_install nodejs=24 ;;
         # Keep the pin: the name's highest version belongs to an unrelated, older package.
         emulate) once emulate npm_install emulate@0.12.2 ;;
+        mcp-git) once mcp-git uv_install mcp-server-git==2026.10.19 ;;
+        mcp-memory) once mcp-memory npm_install @modelcontextprotocol/server-memory@2026.8.31 ;;
         gitea) once gitea conda_install gitea=1.25 ;;
         compose) once compose conda_install docker-compose ;;
-        typescript) once typescript npm_install typescript@5 openapi-typescript@7.13.0 openapi-fetch @types/node@24 ;;
+        typescript)
+            once typescript npm_install typescript@5.9.3 openapi-typescript@7.13.0 @types/node@24 ai@7.1.5 zod@4.6.7 ;;
+        codegen) once codegen uv_install datamodel-code-generator==0.114.0 ;;
+        frameworks)
+            once frameworks uv_install httpx2==2.18.2 openai-agents==0.28.0 pydantic-ai-slim==2.82.0 \
+                langchain==1.7.1 livekit-agents==1.8.10 llama-index-tools-mcp==0.6.0 google-genai==3.12.0 ;;
+        # These do not import under version 2 of the MCP SDK, which LlamaIndex needs.
+        frameworks-mcp1)
+            once frameworks-mcp1 uv_install 'mcp==1.*' autogen-ext==0.7.5 smolagents==1.26.0 mcpadapt==0.1.19 ;;
         prometheus) once prometheus prometheus_install prometheus ;;
         chromium | pgbouncer) system_install "$1" ;;
         *) die "No such tool: $1" ;;

@@ -1,16 +1,23 @@
 """One private Postgres per test process, and gateways that are stopped when their tests end."""
 
+import gc
 import os
 
 import pytest
 
-from app.db.cluster import Cluster, scratch_dir
+from app.commands.postgres.cluster import Cluster, scratch_dir
 from tests.support.gateway import Gateway
 from tests.support.postgres import create_database
 from tests.support.shop import Shop
 
 # Without a bytecode cache, each of the many gateways that the tests start would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_collection_finish():
+    """The collector would walk every imported module and collected test, again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +32,9 @@ def _starter(postgres, folder):
 
     def start(config, *flags, database_url=None, **options):
         """A running gateway, on a new database unless it is given one."""
-        gateways.append(Gateway(folder, config, database_url or create_database(postgres.url), *flags, **options))
+        gateways.append(
+            Gateway(folder, config, database_url or create_database(postgres.url), *flags, forked=True, **options)
+        )
         return gateways[-1].start()
 
     yield start

@@ -14,7 +14,7 @@ from typing import Any, Literal
 import phonenumbers
 
 from app.actions.instants import parse_instant
-from app.values import fingerprint
+from app.base.values import fingerprint
 
 Comparison = Literal["exact", "text", "casefold", "decimal", "instant", "emails", "phone", "set", "contains", "loose"]
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from app.actions.compare import COMPARISONS, Incomparable, proves_something
 from app.actions.expressions import ExpressionError, Omitted, Scope
-from app.actions.model import Action, Expectation
-from app.claims.speech import in_words
+from app.actions.model import Action
+from app.actions.requests import Expectation
+from app.base.values import in_words
 
 MAX_FIELDS = 200
 
@@ -41,7 +42,7 @@ def _compare(expectation: Expectation, field: str, scope: Scope) -> Compared | N
         return None
     observed = expectation.observed.value(scope)
     if COMPARISONS[how](expected, observed):
-        return Compared(field, expected, observed, True)
+        return Compared(field, expected, observed, True) if expectation.can_confirm else None
     label = in_words(field)
     with suppress(ExpressionError):
         label = expectation.label.text(scope) if expectation.label else label
@@ -74,7 +75,7 @@ def fields_set(action: Action, scope: Scope) -> tuple[str, ...]:
     for expectation in (expectation for read in action.reads for expectation in read.expect):
         with suppress(ExpressionError):
             fields += [field for field, entry in _entries(expectation, scope) if _applies(expectation, entry)]
-    return tuple(sorted(set(fields or scope.variables["input"])))
+    return tuple(sorted({*(fields or scope.variables["input"]), *action.also_replaces}))
 
 
 def _applies(expectation: Expectation, scope: Scope) -> bool:

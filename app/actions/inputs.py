@@ -8,7 +8,8 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
 
-from app.values import shorten
+from app.actions.spelling import one_spelling
+from app.base.values import shorten
 
 _FORMAT_EXAMPLES = {"date-time": "2027-03-02T15:00:00-05:00", "date": "2027-03-02", "time": "15:00:00-05:00"}
 MAX_REPORTED_ERRORS = 20
@@ -17,6 +18,9 @@ _DOLLAR = re.compile(r"(\\.|\[(?:\\.|[^\]\\])*\])|\$")
 _COMBINERS = ("allOf", "anyOf", "oneOf")
 _CONDITIONALS = ("then", "else")
 _OPENERS = ("additionalProperties", "unevaluatedProperties")
+
+Parts = list[dict[str, Any]]
+"""The schemas that may apply to one value."""
 
 
 def _closed(schema: Any, *, top: bool = False, branch: bool = False) -> Any:
@@ -55,16 +59,13 @@ def _objects(value: Any) -> Iterator[dict[str, Any]]:
             yield from _objects(item)
 
 
-def _whole_numbers(schema: Any, value: Any) -> Any:
-    if not isinstance(schema, dict):
-        return value
-    if isinstance(value, float) and schema.get("type") == "integer" and abs(value) < 2**63:
-        return int(value)
-    if isinstance(value, dict) and "properties" in schema:
-        return {key: _whole_numbers(schema["properties"].get(key), item) for key, item in value.items()}
-    if isinstance(value, list) and "items" in schema:
-        return [_whole_numbers(schema["items"], item) for item in value]
-    return value
+def _types(parts: Parts) -> set[str]:
+    named = [part.get("type", []) for part in parts]
+    return {kind for kinds in named for kind in ([kinds] if isinstance(kinds, str) else kinds)}
+
+
+def _has_default(schema: Any) -> bool:
+    return isinstance(schema, dict) and schema.get("default") is not None
 
 
 @cache
@@ -104,6 +105,10 @@ class InputSchema:
         marked = {name for name, part in properties.items() if self._marks_sensitive(part)}
         self.sensitive = frozenset(marked)
         """The top-level inputs that are, or hold, a value marked `sensitive: true`."""
+        self.compared_as: dict[tuple[str, ...], str] = {}
+        """The comparison that the action's reads apply to an input, by its path."""
+        self._top = self._parts([self.schema])
+        self._top_members = {name: self._find_member(self._top, name) for name in properties}
 
     def _marks_sensitive(self, part: Any) -> bool:
         def marked(value: Any) -> bool:
@@ -112,7 +117,7 @@ class InputSchema:
         refers = any("$ref" in found for found in _objects(part))
         return marked(part) or (refers and marked([self.schema.get("$defs"), self.schema.get("definitions")]))
 
-    def _require_local(self, reference: str) -> None:
+    def _require_local(self, reference: str) -> Any:
         target: Any = self.schema
         try:
             if not reference.startswith("#/"):
@@ -121,18 +126,89 @@ class InputSchema:
                 target = target[step]
         except (KeyError, TypeError):
             raise ValueError(f"$ref {reference!r} must point into this schema, as in #/$defs/name") from None
+        return target
+
+    def _parts(self, schemas: list[Any]) -> Parts:
+        found: Parts = []
+        while schemas:
+            schema = schemas.pop()
+            if isinstance(schema, dict) and not any(schema is part for part in found):
+                found.append(schema)
+                schemas += _branches(schema)
+                schemas += [self._require_local(schema["$ref"])] if "$ref" in schema else []
+        return found
+
+    def _of_member(self, parts: Parts, key: str) -> Parts:
+        if parts is self._top and key in self._top_members:
+            return self._top_members[key]
+        return self._find_member(parts, key)
+
+    def _find_member(self, parts: Parts, key: str) -> Parts:
+        return self._parts([part.get("properties", {}).get(key, part.get("additionalProperties")) for part in parts])
+
+    def _of_item(self, parts: Parts, index: int) -> Parts:
+        return self._parts([(part.get("prefixItems", [])[index:] or [part.get("items")])[0] for part in parts])
+
+    def _null_means_absent(self, parts: Parts, key: str) -> bool:
+        """Where the schema allows null it is a value, such as "clear this field"."""
+        declared = [part["properties"][key] for part in parts if key in part.get("properties", {})]
+        if not declared or key in parts[0].get("required", ()):
+            return False
+        return not all(self._validator.evolve(schema=schema).is_valid(None) for schema in declared)
+
+    def _normal(self, parts: Parts, value: Any) -> Any:
+        if not parts:
+            return value
+        if isinstance(value, dict):
+            return {
+                key: item if isinstance(item, str) else self._normal(self._of_member(parts, key), item)
+                for key, item in value.items()
+                if item is not None or not self._null_means_absent(parts, key)
+            }
+        if isinstance(value, list):
+            return [self._normal(self._of_item(parts, index), item) for index, item in enumerate(value)]
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+            types = _types(parts)
+            return int(value) if "integer" in types and "number" not in types else value
+        return value
+
+    def _canonical(self, parts: Parts, value: Any, path: tuple[str, ...]) -> Any:
+        if isinstance(value, dict):
+            # Only the object's own defaults: a branch's may belong to another shape of it.
+            declared = parts[0].get("properties", {}) if parts else {}
+            defaults = {key: one["default"] for key, one in declared.items() if _has_default(one)}
+            members = sorted((defaults | value).items())
+            return {
+                key: self._canonical(
+                    self._of_member(parts, key) if key in value else [declared[key]], item, (*path, key)
+                )
+                for key, item in members
+            }
+        if isinstance(value, list):
+            value = [self._canonical(self._of_item(parts, index), item, path) for index, item in enumerate(value)]
+        kinds = {*_types(parts), *(part.get("format", "") for part in parts), self.compared_as.get(path, "")}
+        return one_spelling(value, kinds | ({"currency"} if path[-1] == "currency" else set()))
 
     def faults(self, value: Any) -> list[dict[str, str]]:
         """What is wrong with a caller's input, by field."""
         return [
             {"field": ".".join(["input", *map(str, error.absolute_path)]), "message": _explained(error)}
-            for error in islice(self._validator.iter_errors(value), MAX_REPORTED_ERRORS)
+            for error in islice(self._validator.iter_errors(self._normal(self._top, value)), MAX_REPORTED_ERRORS)
         ]
 
     def normal(self, value: dict[str, Any]) -> dict[str, Any]:
-        """JSON Schema takes 100.0 for an integer, which a provider's form field would not."""
-        normal: dict[str, Any] = _whole_numbers(self.schema, value)
+        """The input as the action sees it.
+
+        Null for an optional input is left out, since models in strict mode have to send every field. An integer is
+        100 and never 100.0, which a provider's form field would not take.
+        """
+        normal: dict[str, Any] = self._normal(self._top, value)
         return normal
+
+    def canonical(self, value: dict[str, Any]) -> dict[str, Any]:
+        """The same for two inputs that ask for the same thing. It is for telling twins, and is never sent."""
+        canonical: dict[str, Any] = self._canonical(self._top, self.normal(value), ())
+        return canonical
 
     def lacks(self, steps: Sequence[str]) -> bool:
         """Whether no valid input can have this path."""

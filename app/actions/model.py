@@ -1,182 +1,26 @@
 """The definition of an action, as written in YAML."""
 
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from app.actions.compare import Comparison
-from app.actions.expressions import Expression, reads
-from app.actions.templates import Structure, Template
-from app.config.fields import Cel, HeaderName, Name, PositiveSeconds, Schema, Seconds, Section, Shape, Text, default
+from app.actions.fields import (
+    Cel,
+    Name,
+    PositiveSeconds,
+    Schema,
+    Seconds,
+    Section,
+    Text,
+    default,
+)
+from app.actions.hearsay import is_hearsay
+from app.actions.parts import Place, expressions_in, uses
+from app.actions.requests import Before, Fetch, Identifier, Lookup, Milestone, Read, Sweep, Write
+from app.actions.wording import Wording
 
-Place = tuple[str | int, ...]
-Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
-
-
-def expressions_in(part: Any, at: Place = ()) -> Iterator[tuple[Place, Expression]]:
-    """Every expression in a part of a definition, with the keys that lead to it."""
-    if isinstance(part, Expression):
-        yield at, part
-    elif isinstance(part, Template):
-        yield from ((at, expression) for expression in part.expressions())
-    elif isinstance(part, Structure):
-        for inner, template in part.templates():
-            yield from expressions_in(template, at + inner)
-    elif isinstance(part, Section):
-        for name, field in type(part).model_fields.items():
-            yield from expressions_in(getattr(part, name), (*at, field.alias or name))
-    elif isinstance(part, list | dict):
-        for key, item in part.items() if isinstance(part, dict) else enumerate(part):
-            yield from expressions_in(item, (*at, key))
-
-
-def uses(part: Any, *prefix: str) -> bool:
-    return reads((expression for _, expression in expressions_in(part)), *prefix)
-
-
-class Request(Section):
-    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
-    path: Text
-    query: Shape | None = None
-    headers: dict[HeaderName, Shape] = {}
-    json_body: Shape | None = Field(None, alias="json")
-    form: Shape | None = None
-
-    @model_validator(mode="after")
-    def _is_one_request(self) -> Self:
-        if self.json_body and self.form:
-            raise ValueError("give `json` or `form`, not both")
-        if self.path.source and not self.path.source.startswith("/"):
-            raise ValueError("`path` must start with a slash")
-        if taken := {"host", "content-length", "transfer-encoding"} & {name.lower() for name in self.headers}:
-            raise ValueError(f"the gateway sets the {taken.pop()} header itself")
-        return self
-
-    def address(self) -> list[Any]:
-        """The parts that say which record the request is about."""
-        return [self.path, self.query, self.json_body, self.form]
-
-
-class Idempotency(Section):
-    header: HeaderName = "Idempotency-Key"
-    replay_within: PositiveSeconds | None = None
-
-
-class Write(Request):
-    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "POST"
-    reference: Cel | None = None
-    unknown_when: Cel | None = None
-    throttled_when: Cel | None = None
-    rejected_when: Cel | None = None
-    pending_when: Cel | None = None
-    internal_when: Cel | None = None
-    retry_after: Cel | None = None
-    detail: Cel | None = None
-    idempotency: Idempotency | None = None
-
-
-class Fetch(Request):
-    """A request that changes nothing."""
-
-    method: Literal["GET", "POST"] = "GET"
-    connection: Name | None = None
-    throttled_when: Cel | None = None
-    missing_when: Cel | None = None
-    unavailable_when: Cel | None = None
-
-
-class Expectation(Section):
-    """One field (`field`, `equals`), or every entry of a map (`fields`), which `observed` sees as `field`."""
-
-    field: str | None = None
-    fields: Cel | None = None
-    observed: Cel
-    equals: Cel | None = None
-    how: Comparison = Field("exact", alias="as")
-    field_as: dict[str, Comparison] = {}
-    label: Text | None = None
-    when: Cel | None = None
-
-    @model_validator(mode="after")
-    def _compares_a_read(self) -> Self:
-        if (self.field is None) == (self.fields is None):
-            raise ValueError("give either `field` or `fields`")
-        if self.field is not None and self.equals is None:
-            raise ValueError("`field` needs `equals`")
-        if uses(self.observed, "reply") or not any(uses(self.observed, n) for n in ("record", "reads", "response")):
-            raise ValueError("`observed` must come from a read (`record`, `reads` or `response`), never from the reply")
-        return self
-
-
-class Read(Fetch):
-    name: Identifier
-    when: Cel | None = None
-    record: Cel | None = None
-    done_when: Cel | None = None
-    failed_when: Cel | None = None
-    detail: Cel | None = None
-    expect: list[Expectation] = []
-
-    @cached_property
-    def by_reference(self) -> bool:
-        """Whether it reads the very record that the reference names."""
-        return uses([self.address(), self.record], "reference")
-
-
-class Milestone(Section):
-    name: Identifier
-    reads: list[Read] = []
-    reached_when: Cel | None = None
-    failed_when: Cel | None = None
-    detail: Cel | None = None
-    say: Text | None = None
-    say_failed: Text | None = None
-    proves: list[str] = []
-
-
-class NextPage(Section):
-    when: Cel | None = None
-    query: Shape | None = None
-    json_body: Shape | None = Field(None, alias="json")
-    url: Cel | None = None
-    link: bool = False
-    offset: str | None = None
-
-    @model_validator(mode="after")
-    def _has_one_way(self) -> Self:
-        if sum(map(bool, (self.query or self.json_body, self.url, self.link, self.offset))) != 1:
-            raise ValueError("give one of `query` or `json`, `url`, `link` and `offset`")
-        if (self.query or self.json_body) and not self.when:
-            raise ValueError("`when` must say whether there is another page")
-        return self
-
-
-class Lookup(Fetch):
-    items: Cel
-    where: Cel | None = None
-    fetch: Fetch | None = None
-    match: Cel
-    reference: Cel
-    by: Literal["marker", "content"] | None = None
-    created: Cel | None = None
-    next: NextPage | None = None
-    max_pages: int = Field(20, ge=1, le=1000)
-    max_fetches: int = Field(50, ge=1, le=1000)
-
-    @cached_property
-    def matches_by(self) -> Literal["marker", "content"]:
-        return self.by or ("marker" if uses(self.match, "effect", "id") else "content")
-
-
-class Wording(Section):
-    attempt: Text | None = None
-    confirmed: Text | None = None
-    follow_up: Text | None = None
-    recovery: Text | None = None
-    proves: list[str] = []
-    does_not_prove: list[str] = []
+CUSTOMER_FIELDS = ("id", "contact", "locale", "timezone", "language", "channel")
 
 
 class Timing(Section):
@@ -190,11 +34,23 @@ class Timing(Section):
 class Duplicates(Section):
     key: Cel = default("input")
     window: Seconds = default("10m")
+    in_doubt: Cel | None = None
+    second: Literal["send", "approval"] = "send"
 
 
 class Approval(Section):
     when: Cel = default("true")
+    summary: Text | None = None
     expires: PositiveSeconds = default("1h")
+
+
+class Budget(Section):
+    name: Identifier
+    amount: Cel = default("1")
+    max: Cel
+    per: PositiveSeconds
+    by: Cel | None = None
+    over: Literal["refuse", "approval"] = "refuse"
 
 
 class Handoff(Section):
@@ -217,19 +73,32 @@ class Action(Section):
     vars: dict[str, Any] = {}
     subject: Text | None = None
     wording: Wording = default({})
-    write: Write
+    before: list[Before] = Field([], max_length=10)
+    write: Write | None = None
+    """None if only the caller ever makes the write."""
     reads: list[Read] = Field([], max_length=10)
     milestones: list[Milestone] = Field([], max_length=10)
     lookup: Lookup | None = None
+    sweep: Sweep | None = None
     webhook: Cues | None = None
     probe: Fetch | None = None
     replaces: bool = False
+    also_replaces: list[str] = Field([], max_length=50)
+    """Fields that the write does away with and no read compares, as a cancellation does an event's time."""
+    creates: Text | None = None
+    """The `subject` that later writes give the new record, such as `ticket {{ reference }}`."""
+    changes: Text | None = None
+    """The reference of the record that the write changes, by which the effect that created it is found."""
+    ends: bool = False
+    """The write does away with the record that it `changes`, as a cancellation does."""
     allow_performed: bool = False
     duplicates: Duplicates = default({})
     approval: Approval | None = None
+    budgets: list[Budget] = Field([], max_length=10)
     handoff: Handoff = default({})
     timing: Timing = default({})
     tested_against: str = ""
+    _hearsay: list[Place] = PrivateAttr(default_factory=list)
 
     @field_validator("reads", mode="before")
     @classmethod
@@ -238,13 +107,103 @@ class Action(Section):
             return reads
         return [{"name": f"read_{n}"} | read if isinstance(read, dict) else read for n, read in enumerate(reads, 1)]
 
+    @model_validator(mode="after")
+    def _can_be_written(self) -> Self:
+        if self.write is None and not self.allow_performed:
+            raise ValueError("`write` is required, unless the action has `allow_performed` and its caller writes")
+        return self
+
+    @model_validator(mode="after")
+    def _anchor_addresses(self) -> Self:
+        if self.write is None:
+            return self
+        for fetch in self.fetches.values():
+            if uses([fetch.url, self.write.reference if uses(fetch.url, "reference") else None], "reply", "headers"):
+                fetch._relative_to = self.write.path
+        return self
+
+    @model_validator(mode="after")
+    def _tell_the_input_its_comparisons(self) -> Self:
+        for one in (expectation for read in self.reads for expectation in read.expect):
+            if one.equals and one.equals.plain_path and one.equals.plain_path[0] == "input":
+                self.input.compared_as[one.equals.plain_path[1:]] = one.how
+        return self
+
+    @model_validator(mode="after")
+    def _mark_hearsay(self) -> Self:
+        """Done here, and not by the lint, so that it also holds for the definitions that are stored with effects."""
+        suspect: set[tuple[str, ...]] = set()
+        self._mark_reads(self.reads, ("reads",), suspect)
+        for index, milestone in enumerate(self.milestones):
+            own = set(suspect)
+            self._mark_reads(milestone.reads, ("milestones", index, "reads"), own)
+            if milestone.reached_when and is_hearsay(milestone.reached_when, own, is_condition=True):
+                milestone._is_hearsay = True
+                self._hearsay.append(("milestones", index, "reached_when"))
+            suspect |= own - {("record",)}
+        return self
+
+    def _mark_reads(self, reads: list[Read], at: Place, suspect: set[tuple[str, ...]]) -> None:
+        for index, read in enumerate(reads):
+            suspect.discard(("record",))
+            if read.record and is_hearsay(read.record, suspect):
+                read._is_hearsay = True
+                suspect |= {("record",), ("reads", read.name)}
+                self._hearsay.append((*at, index, "record"))
+            for number, expectation in enumerate(read.expect):
+                expectation._is_hearsay = is_hearsay(expectation.observed, suspect)
+                if expectation._is_hearsay and ("record",) not in suspect:
+                    self._hearsay.append((*at, index, "expect", number, "observed"))
+
+    @property
+    def hearsay(self) -> list[Place]:
+        """The parts that pass for a read's result, and are not."""
+        return self._hearsay
+
+    @property
+    def replay_within(self) -> float | None:
+        return self.write.idempotency.replay_within if self.write and self.write.idempotency else None
+
+    @cached_property
+    def customer_fields(self) -> tuple[str, ...]:
+        """The fields of `customer` that shape the write, directly or through a `before` read."""
+        requests = [self.write, *self.before] if uses(self.write, "before") else [self.write]
+        parts: list[Any] = [[one.address(), one.headers] for one in requests if one]
+        parts += [[one.record, one.when] for one in requests if isinstance(one, Before)]
+        if self.write is None:
+            # The caller's write is unseen, so what the reads expect of it stands in.
+            parts.append([[read.address(), [one.equals or one.fields for one in read.expect]] for read in self.reads])
+        paths = [path for _, one in expressions_in(parts) for path in one.paths if path[0] == "customer"]
+        return tuple(sorted({name for path in paths for name in path[1:2] or CUSTOMER_FIELDS}))
+
+    def sightings(self, read: Read) -> set[str]:
+        """The `before` reads that ask for the same record as this read."""
+
+        def place(fetch: Fetch) -> tuple[Any, ...]:
+            # A path names its record, but a tool or a statement does so only with its values.
+            values = [one.written for one in (fetch.arguments, *fetch.params) if one]
+            return fetch.connection or self.connection, "".join(fetch.place.split()), values
+
+        return {one.name for one in self.before if place(one) == place(read)}
+
+    @property
+    def meets_other_writes(self) -> bool:
+        """Whether its effects are compared with earlier or later ones, field by field."""
+        return bool(self.replaces or self.creates or self.changes)
+
+    @cached_property
+    def keeps_before_headers(self) -> bool:
+        return uses(self, "before", "headers")
+
     @cached_property
     def needs_reference(self) -> bool:
         return uses(self.reads, "reference")
 
     @cached_property
     def keeps_reply(self) -> bool:
-        return uses([self.reads, self.milestones, self.lookup, self.wording], "reply")
+        # What a tool returns, such as a new record's id, is handed on to the agent that called it.
+        is_tool = bool(self.write and self.write.tool)
+        return is_tool or uses([self.reads, self.milestones, self.lookup, self.wording], "reply")
 
     @cached_property
     def fetches(self) -> dict[Place, Fetch]:
@@ -252,8 +211,14 @@ class Action(Section):
         for at, milestone in enumerate(self.milestones):
             found |= {("milestones", at, "reads", n): read for n, read in enumerate(milestone.reads)}
         found |= {("lookup",): self.lookup, ("lookup", "fetch"): self.lookup.fetch if self.lookup else None}
+        found |= {("before", n): read for n, read in enumerate(self.before)}
         found[("probe",)] = self.probe
         return {place: fetch for place, fetch in found.items() if fetch}
+
+    @property
+    def all_fetches(self) -> dict[Place, Fetch]:
+        """With the sweep, which no effect depends on."""
+        return self.fetches | ({("sweep",): self.sweep} if self.sweep else {})
 
     @cached_property
     def connections(self) -> frozenset[str]:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
 import orjson
 
 from app.actions.expressions import STRING_LITERAL, Expression, ExpressionError, Omitted, Scope
+
+FROM_THE_PROVIDER = ("reply", "reference", "reads", "before", "item")
 
 
 def as_text(value: Any) -> str:
@@ -33,6 +36,11 @@ def _end_of_hole(source: str, start: int) -> int:
         depth += {"{": 1, "}": -1}.get(source[at], 0)
         at += 1
     raise ValueError("a `{{` has no closing `}}`")
+
+
+@lru_cache(maxsize=4096)
+def _written_path(text: str) -> str:
+    return quote(text, safe="/?&=:@!$'()*+,;%[]")
 
 
 class Template:
@@ -63,7 +71,7 @@ class Template:
         path = ""
         for part in self.parts:
             if isinstance(part, str):
-                path += quote(part, safe="/?&=:@!$'()*+,;%[]")
+                path += _written_path(part)
                 continue
             try:
                 text = as_text(part.value(scope))
@@ -71,10 +79,27 @@ class Template:
                 raise ExpressionError(str(error)) from None
             if not text:
                 raise ExpressionError(f"`{part.source}` is empty, and cannot stand in a path")
-            path += quote(text, safe="")
+            path += text if text.isascii() and text.isalnum() else quote(text, safe="")
         if {".", ".."} & set(path.partition("?")[0].split("/")):
             raise ExpressionError("`.` and `..` cannot stand in a path")
         return path
+
+    def address(self, scope: Scope) -> str:
+        """Fill a `url`. What the provider gave stands as it is, and any other value stays inside its segment."""
+        address = ""
+        for part in self.parts:
+            if isinstance(part, str):
+                address += part
+                continue
+            try:
+                text = as_text(part.value(scope)).strip()
+            except Omitted as error:
+                raise ExpressionError(str(error)) from None
+            is_given = any(path[0] in FROM_THE_PROVIDER for path in part.paths)
+            if not text or not (is_given or text.strip(".")):
+                raise ExpressionError(f"`{part.source}` is empty or only dots, and cannot stand in an address")
+            address += text if is_given else quote(text, safe="")
+        return address
 
 
 class Structure:
@@ -82,11 +107,13 @@ class Structure:
 
     def __init__(self, source: Any) -> None:
         self.shape = self._compile(source)
+        self.written = "".join(orjson.dumps(source, option=orjson.OPT_SORT_KEYS).decode().split())
+        """The same for two structures that differ only in layout."""
 
     def _compile(self, source: Any) -> Any:
         if isinstance(source, dict):
-            if hole := next((key for key in source if "{{" in key), None):
-                raise ValueError(f"the key {hole!r} holds `{{{{`: quote a value that starts with it")
+            if any("{{" in key for key in source):
+                raise ValueError("a key holds `{{`: quote a value that starts with it")
             return {key: self._compile(item) for key, item in source.items()}
         if isinstance(source, list):
             return [self._compile(item) for item in source]

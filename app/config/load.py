@@ -1,24 +1,22 @@
 """Loads a config file, and reports every fault in it with file, line and cause."""
 
-import difflib
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import ValidationError
 
-from app.actions import library, lint
+from app.actions import advice, library, lint
+from app.actions.model import Action
+from app.base.catalogs import CatalogError, Messages, read_catalogs
+from app.base.yaml_source import MAX_CONFIG_BYTES, SourceError, parse
+from app.config import kinds
 from app.config.environment import Expansion
+from app.config.messages import Fault, explain, located, scrubbed
 from app.config.model import Config
-from app.config.source import MAX_CONFIG_BYTES, Place, SourceError, parse
-
-MAX_REPORTED_FAULTS = 50
-
-Fault = tuple[Place, str]
 
 
 class ConfigError(Exception):
@@ -32,6 +30,11 @@ class Loaded:
     """Each action as it is stored with its effects: `use:` filled in, and `${NAME}` left for the environment."""
     secrets: frozenset[str]
     environ: Mapping[str, str]
+    warnings: list[str]
+    """What loads, but was unsafe or is probably a slip. Each is a line like an error's."""
+    suggestions: list[str]
+    """What is sound, and could be safer."""
+    catalogs: Mapping[str, Messages]
 
 
 def read_file(path: Path) -> bytes:
@@ -50,26 +53,53 @@ def loads(data: bytes, name: str, environ: Mapping[str, str]) -> Loaded:
     try:
         source = parse(data)
     except SourceError as error:
-        raise ConfigError(f"{name}:{error.line}: {error.cause}") from None
+        raise ConfigError(f"{name}:{error.line}: {scrubbed(error.cause)}") from None
     if not isinstance(source.value, dict):
         raise ConfigError(f"{name}:1: expected a mapping with `keys`, `connections` and `actions`")
     whole, faults = _with_builtins(source.value)
     expansion = Expansion(environ)
     expanded = expansion.expand(whole)
     faults += expansion.faults
+
+    def lines(found: Iterable[Fault]) -> list[str]:
+        return located(found, name, source, expanded, expansion.secrets)
+
     try:
         config = Config.model_validate(expanded)
     except ValidationError as error:
         # A value that could not be filled in would be reported a second time, as empty or incomplete.
         explained = [at[:-1] if at[-1] == "use" else at for at, _ in faults]
-        found = map(_explain, error.errors())
+        found = map(explain, error.errors())
         faults += [fault for fault in found if not any(fault[0][: len(at)] == at for at in explained)]
     else:
         faults = faults or list(_cross_check(config))
+        try:
+            catalogs = read_catalogs(Path(name).parent / config.catalogs) if config.catalogs else {}
+        except CatalogError as error:
+            faults.append((("catalogs",), str(error)))
         if not faults:
-            return Loaded(config, whole.get("actions", {}), frozenset(expansion.secrets), environ)
-    located = sorted({(source.line_of(at), ".".join(map(str, at)), cause) for at, cause in faults})
-    raise ConfigError("\n".join(f"{name}:{line}: {at}: {cause}" for line, at, cause in located[:MAX_REPORTED_FAULTS]))
+            warnings = lines([*expansion.warnings, *_open_to_all(config), *_of_actions(config, advice.warnings)])
+            suggestions = lines(_of_actions(config, advice.suggestions))
+            secrets = frozenset(expansion.secrets)
+            return Loaded(config, whole.get("actions", {}), secrets, environ, warnings, suggestions, catalogs)
+    raise ConfigError("\n".join(lines(faults)))
+
+
+def _of_actions(config: Config, check: Callable[[Action], Iterable[Fault]]) -> Iterator[Fault]:
+    for name, action in config.actions.items():
+        yield from ((("actions", name, *at), cause) for at, cause in check(action))
+
+
+def _open_to_all(config: Config) -> Iterator[Fault]:
+    """A connection is open to every tenant by default, so one shop's refund could land in another's system."""
+    has_admin = any(key.role == "admin" for key in config.keys)
+    for name, connection in config.connections.items():
+        actions = [action for action, one in config.actions.items() if name in one.connections]
+        tenants = sorted({key.tenant for key in config.keys if key.tenant and any(map(key.may_use, actions))})
+        if actions and connection.tenants is None and not connection.per_tenant and (has_admin or len(tenants) > 1):
+            who = "every tenant that an admin adds" if has_admin else f"the tenants {', '.join(tenants[:5])}"
+            advice = "list who may use it in `tenants`, or give each its own with `per_tenant: true`"
+            yield ("connections", name), f"{who} will share this connection and its credentials; {advice}"
 
 
 def _with_builtins(value: dict[str, Any]) -> tuple[dict[str, Any], list[Fault]]:
@@ -86,55 +116,31 @@ def _with_builtins(value: dict[str, Any]) -> tuple[dict[str, Any], list[Fault]]:
     return whole, faults
 
 
-def _sections(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for inner in get_args(annotation):
-        yield from _sections(inner)
-
-
-def _fields_at(at: Place) -> list[str]:
-    section: type[BaseModel] = Config
-    for step in at:
-        if field := section.model_fields.get(str(step)):
-            section = next(_sections(field.annotation), section)
-    return [field.alias or name for name, field in section.model_fields.items()]
-
-
-def _explain(error: ErrorDetails) -> Fault:
-    at = tuple(step for step in error["loc"] if step != "[key]")
-    match error["type"]:
-        case "extra_forbidden":
-            close = difflib.get_close_matches(str(at[-1]), _fields_at(at[:-1]), 1)
-            return at, "unknown field" + (f"; did you mean {close[0]!r}?" if close else "")
-        case "missing":
-            return at, "this field is required"
-        case "model_type" | "dict_type":
-            return at, "expected a mapping"
-    return at, error["msg"].removeprefix("Value error, ")
-
-
 def _cross_check(config: Config) -> Iterator[Fault]:
     names = Counter((key.tenant, key.name) for key in config.keys)
-    tokens = Counter(key.digest for key in config.keys)
+    tokens = Counter(digest for key in config.keys for digest in key.digests)
     for index, key in enumerate(config.keys):
         if names[key.tenant, key.name] > 1:
             yield ("keys", index, "name"), f"the tenant has two keys named {key.name!r}"
-        if tokens[key.digest] > 1:
+        if any(tokens[digest] > 1 for digest in key.digests):
             yield ("keys", index), "another key has the same token"
-        for unknown in set(key.actions or ()) - set(config.actions):
+        for unknown in {one for one in key.actions or () if not kinds.may_expose(config, one)} - {*config.actions}:
             yield ("keys", index, "actions"), f"there is no action {unknown!r}"
     endpoints = Counter(endpoint.name for endpoint in config.events)
     for index, endpoint in enumerate(config.events):
         if endpoints[endpoint.name] > 1:
             yield ("events", index, "name"), f"two endpoints are named {endpoint.name!r}"
-        if all(key.tenant != endpoint.tenant for key in config.keys):
+        if all(key.tenant != endpoint.tenant and key.role != "admin" for key in config.keys):
             yield ("events", index, "tenant"), f"no key has the tenant {endpoint.tenant!r}"
     for name, connection in config.connections.items():
         if connection.auth and connection.auth.oauth and not config.encryption_key:
             yield ("connections", name, "auth"), "OAuth needs a top-level `encryption_key`; `keys secret` makes one"
-        if connection.probe:
-            yield from ((("connections", name, *at), cause) for at, cause in lint.probe_faults(connection.probe))
+        if connection.per_tenant and not config.encryption_key:
+            cause = "tenants' credentials need a top-level `encryption_key`; `keys secret` makes one"
+            yield ("connections", name, "per_tenant"), cause
+        for field in ("probe", "expired_when"):
+            found = lint.connection_faults(getattr(connection, field), field)
+            yield from ((("connections", name, *at), cause) for at, cause in found)
         hook = connection.webhook
         if hook and hook.secret and hook.scheme in ("twilio", "hubspot") and not config.public_url:
             yield (
@@ -142,10 +148,14 @@ def _cross_check(config: Config) -> Iterator[Fault]:
                 "this scheme signs the address, so it needs a top-level `public_url`",
             )
     for name, action in config.actions.items():
-        named = {(): action.connection} | {at: fetch.connection for at, fetch in action.fetches.items()}
+        named = {(): action.connection} | {at: fetch.connection for at, fetch in action.all_fetches.items()}
         for at, connection_name in named.items():
             if connection_name and connection_name not in config.connections:
-                yield ("actions", name, *at, "connection"), f"there is no connection {connection_name!r}"
+                cause = (
+                    f"there is no connection {connection_name!r}; there is: {', '.join(config.connections) or 'none'}"
+                )
+                yield ("actions", name, *at, "connection"), cause
         for variable in (variable for variable, value in action.vars.items() if value is None):
             yield ("actions", name, "vars", variable), "this action needs a value here"
-        yield from ((("actions", name, *at), cause) for at, cause in lint.faults(action))
+    yield from kinds.misfits(config)
+    yield from _of_actions(config, lint.faults)

@@ -37,7 +37,7 @@ tests:
         eval_time: 3m
         exp_alerts:
           - exp_labels: {severity: critical, instance: b}
-            exp_annotations: {summary: "b cannot reach the database, and answers 503."}
+            exp_annotations: {summary: "b cannot write to the database, and answers 503."}
 
   - name: contradictions alert by their share, across replicas, once there are a few
     interval: 1m
@@ -137,3 +137,40 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: Requests are being refused for lack of capacity.}
+
+  - name: an outage alerts once for all replicas, and a short one does not
+    interval: 1m
+    input_series:
+      - {series: 'readback_connection_up{instance="a", connection="crm"}', values: 1 0x5}
+      - {series: 'readback_connection_up{instance="b", connection="crm"}', values: 1 0x5}
+      - {series: 'readback_connection_up{instance="a", connection="mail"}', values: 1 1 1 0 1 1}
+    alert_rule_test:
+      - alertname: ReadbackConnectionDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, connection: crm}
+            exp_annotations: {summary: The connection crm has an outage.}
+
+  - name: many accounts that are down alert, and one does not
+    interval: 1m
+    input_series:
+      - {series: 'readback_connection_accounts_down{connection="crm"}', values: 8x10}
+      - {series: 'readback_connection_accounts_down{connection="mail"}', values: 1x10}
+    alert_rule_test:
+      - alertname: ReadbackAccountsDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, connection: crm}
+            exp_annotations: {summary: 8 tenants' or users' own accounts on crm have an outage.}
+
+  - name: configs that stay different alert, and a rolling restart does not
+    interval: 1m
+    input_series:
+      - {series: readback_configs_in_use, values: 2x9 1x4 2x20}
+    alert_rule_test:
+      - {alertname: ReadbackConfigsDiffer, eval_time: 20m}
+      - alertname: ReadbackConfigsDiffer
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The processes have been running on different configs for 15 minutes.}

@@ -16,7 +16,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} cannot reach the database, and answers 503."
+          summary: "{{ $labels.instance }} cannot write to the database, and answers 503."
 
       # The second condition keeps one contradiction among a handful of effects from raising it.
       - alert: ReadbackContradictionRate
@@ -73,3 +73,25 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Requests are being refused for lack of capacity."
+
+      - alert: ReadbackConnectionDown
+        expr: min by (connection) (readback_connection_up) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The connection {{ $labels.connection }} has an outage."
+
+      # A tenant is told of its own dead credential. Many at once point to the provider.
+      - alert: ReadbackAccountsDown
+        expr: max by (connection) (readback_connection_accounts_down) >= 5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} tenants' or users' own accounts on {{ $labels.connection }} have an outage."
+
+      - alert: ReadbackConfigsDiffer
+        expr: max(readback_configs_in_use) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The processes have been running on different configs for 15 minutes."

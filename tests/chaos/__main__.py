@@ -13,8 +13,9 @@ from pathlib import Path
 
 import orjson
 
-from app.db.cluster import Cluster, scratch_dir
+from app.commands.postgres.cluster import Cluster, scratch_dir
 from tests.chaos import campaign, checker
+from tests.chaos.actions import LIMITS
 from tests.chaos.faults import fetch
 from tests.chaos.history import History
 
@@ -27,7 +28,7 @@ SHOWN_PER_KIND = 5
 
 def parse():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
-    parser.add_argument("--short", action="store_true", help="about a minute")
+    parser.add_argument("--short", action="store_true", help="two or three minutes")
     parser.add_argument("--seed", type=int, default=1)
     for name in FULL:
         parser.add_argument(f"--{name}", type=int, help=f"at least this many: {FULL[name]}, or {SHORT[name]} if short")
@@ -46,11 +47,7 @@ def report(history, violations):
     tables = {
         "What happened": dict(sorted(history.happened.items())),
         "Final statuses": dict(sorted(statuses.items())),
-        "For people": {
-            "in the inbox": len(history.inbox),
-            "false alarms": len(checker.false_alarms(history)),
-            "unheard bad news": len(checker.unheard_bad_news(history)),
-        },
+        "For people": {"in the inbox": len(history.inbox)},
         "Violations": {kind: kinds[kind] for kind in checker.CHECKS},
     }
     for title, counts in tables.items():
@@ -68,7 +65,7 @@ def keep(folder, history, cluster):
 
 
 def main():
-    options, history, began = parse(), History(), time.monotonic()
+    options, history, began = parse(), History(LIMITS), time.monotonic()
     # The replicas and Postgres must be stopped however the run ends.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     folder = Path(tempfile.mkdtemp(prefix="readback-chaos-"))

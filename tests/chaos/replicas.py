@@ -2,7 +2,8 @@
 
 import asyncio
 import signal
-import time
+
+import orjson
 
 from tests.chaos import actions
 from tests.chaos.wire import BROKEN, message, receive
@@ -10,6 +11,8 @@ from tests.support.gateway import TOKENS, Gateway
 
 COUNT = 3
 START_TRIES = 5
+TIMING = actions.TIMING | {"poll_max": "1s"}
+"""The last slow read comes 60 times `poll_max` after a contradiction, and the run waits for it."""
 
 
 class Replicas:
@@ -23,7 +26,8 @@ class Replicas:
     async def start(self, number):
         """A start that meets a restart of Postgres may give up, and a supervisor would try again."""
         for _ in range(START_TRIES):
-            gateway = Gateway(self._folder, actions.config(self._provider_url, number), self._database_url)
+            config = actions.config(self._provider_url, number, timing=TIMING)
+            gateway = Gateway(self._folder, config, self._database_url)
             self._started.append(gateway.launch())
             try:
                 self.up[number] = await asyncio.to_thread(gateway.await_ready)
@@ -64,11 +68,11 @@ class Replicas:
                 if '"exception"' in line or "Traceback" in line
             ]
 
-    async def call(self, dice, method, path, seconds, body=b"", headers=None, who="support-agent"):
-        """When it was asked, the code and the body. None if no answer came in time."""
+    async def call(self, dice, method, path, seconds, who, body=b"", headers=None):
+        """The code and the body. Raises one of BROKEN, which is TimeoutError if no answer came in time."""
         if not self.up:
-            return None
-        gateway, asked_at, writer = dice.choice(list(self.up.values())), time.monotonic(), None
+            raise ConnectionRefusedError
+        gateway, writer = dice.choice(list(self.up.values())), None
         fields = {"host": "gateway", "authorization": f"Bearer {TOKENS[who]}"} | (headers or {})
         idle = self._idle.setdefault(gateway, [])
         try:
@@ -79,6 +83,21 @@ class Replicas:
         except BROKEN:
             if writer:
                 writer.transport.abort()
-            return None
+            raise
         idle.append((reader, writer))
-        return asked_at, int(code), content
+        return int(code), content
+
+    async def make(self, dice, call, wait_seconds, patience):
+        """Make an agent's call over REST. Returns the code and the JSON, or None if no answer came."""
+        method, path, headers = "POST", f"/v1/effects/{call.about}/{call.verb}", None
+        wait = f"?wait_ms={round(wait_seconds * 1000)}"
+        if call.verb == "submit":
+            path, headers = f"/v1/effects{wait}", {"idempotency-key": call.key}
+        elif call.verb == "get":
+            method, path = "GET", f"/v1/effects/{call.about}{wait}"
+        try:
+            code, content = await self.call(dice, method, path, patience, call.who, call.body or b"", headers)
+        except BROKEN as error:
+            call.hung_up = isinstance(error, TimeoutError)
+            return None
+        return code, orjson.loads(content)

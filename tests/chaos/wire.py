@@ -17,7 +17,3 @@ def message(first, body=b"", headers=None):
     fields = {"content-type": "application/json", "content-length": len(content)} | (headers or {})
     head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
     return f"{first}\r\n{head}\r\n".encode() + content
-
-
-def reply(status, body=b"", headers=None):
-    return message(f"HTTP/1.1 {status} Reply", body, headers)

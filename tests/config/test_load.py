@@ -1,14 +1,14 @@
 """A config either loads as it was written, or is refused with its file, line and cause."""
 
+import asyncio
 import hashlib
 import re
-import subprocess
 
 import pytest
 
 from app.config.load import ConfigError, loads
-from app.keys import Keys
-from tests.support.gateway import COMMAND
+from app.registry.keys import Keys
+from tests.support import forked
 
 GOOD = """\
 keys:
@@ -102,7 +102,7 @@ def test_anchors_and_merges_work():
         ("observed: record.slot", "observed: reads.other.slot", 21, "`reads.other` is not defined"),
         ("equals: input.slot", "equals: input.slot, as: fuzzy", 21, "'exact'"),
         ("      reference: reply.body.id\n", "", 13, "the reads use `reference`"),
-        ("      - name: booking\n", "      - name: booking\n        method: DELETE\n", 19, "'GET' or 'POST'"),
+        ("      - name: booking\n", "      - name: booking\n        method: DELETE\n", 19, "'GET', 'POST'"),
         ("path: /bookings", "path: https://elsewhere.example/", 13, "must start with a slash"),
         ("https://shop", "https://user:hunter2@shop", 5, "cannot hold credentials"),
         ("    auth:", "    timeout: 10\n    auth:", 6, "needs a unit"),
@@ -111,8 +111,11 @@ def test_anchors_and_merges_work():
         ("{type: string}, place", "{type: text}, place", 10, "bad JSON Schema"),
         ("{type: string}, place", "{$ref: 'https://example.com/s'}, place", 10, "must point into this schema"),
         ("    input:", "    replaces: true\n    input:", 10, "needs a `subject`"),
+        ("    input:", "    changes: a\n    input:", 10, "`changes` needs a `subject`"),
+        ("    input:", "    ends: true\n    input:", 10, "`ends` needs `changes`"),
+        ("    input:", "    creates: booking\n    input:", 10, "names the record by its `reference`"),
         ("    connection: shop", "    use: nothing.here", 9, "there is no built-in 'nothing.here'"),
-        ("role: agent", "role: admin", 2, "'agent' or 'operator'"),
+        ("role: agent", "role: owner", 2, "'agent', 'operator' or 'admin'"),
         ("role: agent", "role: agent, actions: [bok]", 2, "there is no action 'bok'"),
         (
             "connections:",
@@ -157,7 +160,7 @@ def test_a_file_that_is_no_config_is_refused(text, cause):
 
 
 def run(*arguments, **environ):
-    return subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, env=environ or None)
+    return forked.run(*arguments, env=environ)
 
 
 def test_check_says_what_it_found_and_sets_its_exit_code(tmp_path):
@@ -173,5 +176,8 @@ def test_keys_new_prints_an_entry_that_admits_its_token_and_does_not_hold_it():
     printed = run("keys", "new", "--name", "Zoë at night", "--role", "operator").stdout
     token = printed.splitlines()[0].split()[-1]
     keys = Keys(load(printed).config.keys)
-    assert (keys.find(token).name, keys.find(token).role, keys.find(token).token) == ("Zoë at night", "operator", None)
-    assert keys.find(token[:-1]) is keys.find("") is keys.find(hashlib.sha256(token.encode()).hexdigest()) is None
+    key, *others = (
+        asyncio.run(keys.find(one)) for one in (token, token[:-1], "", hashlib.sha256(token.encode()).hexdigest())
+    )
+    assert (key.name, key.role, key.token) == ("Zoë at night", "operator", None)
+    assert others == [None, None, None]

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import httpx2
 import pytest
 
-from app.db.cluster import scratch_dir
+from app.commands.postgres.cluster import scratch_dir
 from tests.crash.tripwire import Trap, Tripwire
 from tests.support.gateway import OPERATOR, PATIENCE_SECONDS, eventually
 from tests.support.http import Reply
@@ -51,6 +51,8 @@ class Accident:
 def rig(postgres, shop, start_module_gateway):
     timing = TIMING | {"deadline": "10m", "poll_max": "1s", "watch": []}
     actions = {"book": booking(timing=timing), "approved": booking(timing=timing, approval={})}
+    actions["replayed"] = booking(timing=timing)
+    actions["replayed"]["write"]["idempotency"] = {"replay_within": "1h"}
     url = create_database(postgres.url)
     with scratch_dir() as folder, Tripwire(folder, url) as wire, ThreadPoolExecutor(16) as callers:
 
@@ -216,3 +218,40 @@ def test_refusal_that_an_outage_keeps_from_its_caller_reaches_a_person(rig, scen
 
     effect = survivor.until(answer, lambda effect: effect["handoff"] or answer["status"] == "rejected")
     assert effect["status"] == "rejected"
+
+
+def test_refusal_whose_caller_is_never_answered_reaches_a_person(rig, scene):
+    victim, accident = rig.start("--no-worker"), Accident(rig.shop.branch(), "book")
+
+    def set_trap_and_refuse(body):
+        rig.wire.set(Trap("reply", body["tag"], "after", victim.kill))
+        return Reply(422, {"error": "The slot is taken"})
+
+    accident.branch.on_write = set_trap_and_refuse
+    heard = Accident(rig.shop.branch(), "book")
+    heard.branch.answers(Reply(422, {"error": "The slot is taken"}))
+    answered = heard.post(scene.survivor, wait_ms=30_000).json()
+    with pytest.raises(httpx2.TransportError):
+        accident.post(victim, wait_ms=30_000)
+
+    (effect,) = scene.survivor.read(f"/v1/effects?idempotency_key={accident.branch.name}")["data"]
+    assert scene.survivor.until(effect, lambda effect: effect["handoff"])["handoff"]["cause"] == "bad_news"
+    assert scene.survivor.get(answered)["handoff"] is None
+
+
+def test_queued_record_whose_caller_got_no_effect_is_sent_only_if_the_request_is_repeated(rig, scene):
+    """The gateway that stored it dies, so nothing in its memory can make up for the lost acknowledgement."""
+    accidents = {}
+    for name in ("forgotten", "repeated"):
+        victim, accident = rig.start("--no-worker"), Accident(rig.shop.branch(), "replayed")
+        rig.wire.set(Trap("recorded", accident.branch.name, "after", victim.kill))
+        with pytest.raises(httpx2.TransportError):
+            accident.post(victim)
+        accidents[name] = accident
+    survivor, forgotten = scene.survivor, accidents["forgotten"]
+
+    survivor.until(accidents["repeated"].repeat(survivor), "confirmed")
+    (effect,) = survivor.read(f"/v1/effects?idempotency_key={forgotten.branch.name}")["data"]
+
+    assert survivor.until(effect, "canceled")["reason"] == "not_recorded"
+    assert (forgotten.branch.writes, len(accidents["repeated"].branch.writes)) == ([], 1)

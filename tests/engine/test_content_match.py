@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from app.effects.matching import predates
+from app.engine.matching import predates
 from tests.support.http import HANG_UP, Reply
 from tests.support.shop import booking, config, update
 

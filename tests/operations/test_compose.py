@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from tests.support.paths import ROOT
+
 COMPOSE = ROOT / ".tools/compose/bin/docker-compose"
 SECRETS = {"POSTGRES_PASSWORD": "p@ss/word#1", "AGENT_TOKEN": "a" * 48, "OPERATOR_TOKEN": "o" * 48}
 

@@ -16,9 +16,9 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from app.db.cluster import Cluster, scratch_dir
+from app.commands.postgres.cluster import Cluster, scratch_dir
+from tests.support.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 LOCKS = ROOT / "requirements"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 

@@ -5,19 +5,18 @@ import math
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import httpx2
 import pytest
 import yaml
 
-from app import metrics
-from tests.running.stories import Stories, stage
-from tests.running.support import Scrape
+from app.views import metrics
+from tests.commands.running.stories import Stories, stage
+from tests.commands.running.support import Scrape
 from tests.support.gateway import eventually
 from tests.support.http import Reply, Server, free_port
+from tests.support.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / ".tools/prometheus/usr/bin"
 PROMETHEUS, GRAFANA = ROOT / "deploy/prometheus", ROOT / "deploy/grafana"
 

@@ -9,11 +9,12 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from app.db.account import Account
-from app.db.cluster import scratch_dir
-from tests.running.stories import Stories, stage
-from tests.running.support import Scrape, logged, only_record, run, slot
-from tests.support.gateway import OPERATOR, Gateway, eventually
+from app.commands.postgres.account import Account
+from app.commands.postgres.cluster import scratch_dir
+from tests.commands.running.stories import Stories, stage
+from tests.commands.running.support import Scrape, logged, only_record, slot
+from tests.support.forked import run
+from tests.support.gateway import KEYS, OPERATOR, Gateway, eventually
 from tests.support.http import Reply, Server, free_port
 from tests.support.postgres import sql
 
@@ -77,7 +78,7 @@ def receiver():
 def replicas(postgres, shop, receiver, tmp_path_factory):
     """An API and a worker, which start together on an empty database."""
     folder, settings = tmp_path_factory.mktemp("pooled"), stage(shop, receiver, retention={"after": "1d"})
-    settings["connections"]["shop"]["limits"] = {"rate": 1000}
+    settings["connections"]["shop"] |= {"limits": {"rate": 1000}, "tenants": ["acme", "other"]}
     with pooled_database(postgres) as url:
         both = [
             Gateway(folder, settings, url, "--behind-pooler", "--no-worker").launch(),
@@ -141,9 +142,8 @@ def test_migrate_can_be_repeated_through_the_pooler(replicas):
 @pytest.mark.parametrize("more", ["", "ignore_startup_parameters = enable_seqscan,jit"])
 def test_forgotten_flag_is_named(postgres, shop, tmp_path, more):
     with pooled_database(postgres, more) as url:
-        result = run(
-            "serve", "--config", Gateway(tmp_path, stage(shop), url).config_path, "--port", 0, "--database-url", url
-        )
+        path = Gateway(tmp_path, stage(shop) | {"keys": KEYS[:1]}, url).config_path
+        result = run("serve", "--config", path, "--port", 0, "--database-url", url)
     assert result.returncode == 1
     assert result.stderr == "The database URL leads to a connection pooler such as PgBouncer. Add --behind-pooler.\n"
 

@@ -1,17 +1,17 @@
-"""Starts the third-party servers that `scripts/tools.sh localstripe node emulate` installs, on loopback."""
+"""Starts the third-party servers that `scripts/tools.sh localstripe node emulate radicale` installs, on loopback."""
 
 import os
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import pytest
 
 from tests.support.gateway import eventually
 from tests.support.http import free_port
+from tests.support.paths import ROOT
 
-TOOLS = Path(__file__).parents[2] / ".tools"
+TOOLS = ROOT / ".tools"
 SERVICES = ("github", "google", "slack", "resend", "twilio")
 START_WITHIN_SECONDS = 120
 
@@ -85,6 +85,16 @@ def localstripe(tmp_path_factory):
     ports = _free_ports(1)
     command = [_installed("localstripe/bin/python"), "-c", LOCALSTRIPE, str(ports[0])]
     with _running(command, ports, tmp_path_factory.mktemp("localstripe")) as (url,):
+        yield url
+
+
+@pytest.fixture(scope="session")
+def radicale(tmp_path_factory):
+    """Its address. It takes any password."""
+    ports = _free_ports(1)
+    flags = ["--config", "", "--hosts", f"127.0.0.1:{ports[0]}", "--auth-type", "none"]
+    command = [_installed("radicale/bin/python"), "-m", "radicale", *flags, "--storage-filesystem-folder", "calendars"]
+    with _running(command, ports, tmp_path_factory.mktemp("radicale")) as (url,):
         yield url
 
 

@@ -1,8 +1,10 @@
 """Stands between the gateway and a third-party server, to lose replies and to count the writes that got through."""
 
+import re
+
 import httpx2
 
-from tests.builtin.sending.steps import TIMING
+from tests.actions.builtin.steps import TIMING
 from tests.support.http import HANG_UP, Reply, Server
 
 _PER_HOP = {"host", "connection", "content-length", "content-encoding", "transfer-encoding", "date", "server"}
@@ -13,11 +15,11 @@ def _passed_on(headers):
 
 
 class FaultProxy(Server):
-    """A write is a POST whose path ends in `write_path`. `direct` is a client that goes around the proxy."""
+    """A write is a request whose method and path match `writes`. `direct` is a client that goes around the proxy."""
 
-    def __init__(self, upstream, write_path, **client_options):
+    def __init__(self, upstream, writes, **client_options):
         super().__init__(self._relay)
-        self.write_path = write_path
+        self._writes = re.compile(writes)
         self.direct = httpx2.Client(base_url=upstream, timeout=30, trust_env=False, verify=False, **client_options)
         self._client = httpx2.Client(base_url=upstream, timeout=30, trust_env=False, verify=False)
         self.reset()
@@ -34,7 +36,7 @@ class FaultProxy(Server):
         self._client.close()
 
     def _relay(self, request):
-        is_write = request.method == "POST" and request.path.endswith(self.write_path)
+        is_write = self._writes.fullmatch(f"{request.method} {request.path}")
         content = self.tamper(request.content) if is_write else request.content
         self.writes += [request] if is_write else []
         reply = self._client.request(

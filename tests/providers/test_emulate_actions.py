@@ -6,7 +6,19 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.builtin.sending.steps import address, differing, email, event, matched_by, outcome, post, reread, say, sms
+from tests.actions.builtin.steps import (
+    address,
+    differing,
+    email,
+    event,
+    matched_by,
+    outcome,
+    post,
+    reread,
+    say,
+    sms,
+    stopped,
+)
 from tests.providers.proxy import FaultProxy, action, connection
 
 ACCOUNT = {"username": "AC" + "0" * 32, "password": "twilio_test_auth_token"}
@@ -14,13 +26,13 @@ CHANNEL = "C000000001"
 MESSAGES = f"/2010-04-01/Accounts/{ACCOUNT['username']}/Messages.json"
 ISSUES = "/repos/octocat/demo/issues"
 GOOGLE_TOKEN = "google-token-0123456789"
-# Each connection's service, the path of its write, and its token.
+# Each connection's service, its writes, and its token.
 PROVIDERS = {
-    "resend": ("resend", "/emails", "re_0123456789"),
-    "gmail": ("google", "/messages/send", GOOGLE_TOKEN),
-    "google_calendar": ("google", "/events", GOOGLE_TOKEN),
-    "slack": ("slack", "/chat.postMessage", "xoxb-0123456789"),
-    "github": ("github", ISSUES, "github-token-0123456789"),
+    "resend": ("resend", "POST /emails", "re_0123456789"),
+    "gmail": ("google", "POST .*/messages/send", GOOGLE_TOKEN),
+    "google_calendar": ("google", "POST .*/events", GOOGLE_TOKEN),
+    "slack": ("slack", "POST .*/chat.postMessage", "xoxb-0123456789"),
+    "github": ("github", f"(POST|PATCH) {ISSUES}.*", "github-token-0123456789"),
 }
 
 
@@ -30,7 +42,7 @@ def proxies(emulate):
         name: FaultProxy(emulate[service], path, headers={"authorization": f"Bearer {token}"})
         for name, (service, path, token) in PROVIDERS.items()
     }
-    proxies["twilio"] = FaultProxy(emulate["twilio"], MESSAGES, auth=tuple(ACCOUNT.values()))
+    proxies["twilio"] = FaultProxy(emulate["twilio"], f"POST {MESSAGES}", auth=tuple(ACCOUNT.values()))
     with ExitStack() as stack:
         yield {name: stack.enter_context(proxy) for name, proxy in proxies.items()}
 
@@ -55,6 +67,8 @@ def gateway(start_module_gateway, proxies):
         "slack": action("slack.post_message"),
         "twilio": action("twilio.send_sms", vars={"account_sid": ACCOUNT["username"], "from": "+15551234567"}),
         "github": action("github.create_issue"),
+        "comment": action("github.comment"),
+        "close_issue": action("github.close_issue"),
     }
     return start_module_gateway({"connections": connections, "actions": actions})
 
@@ -172,6 +186,22 @@ def test_closing_an_issue_is_no_reversal_but_taking_its_label_off_is(gateway, pr
 
     effect = reread(gateway, effect, "contradicted")
     assert (effect["reason"], differing(effect)) == ("changed_later", ["labels"])
+
+
+@pytest.mark.parametrize("loses_reply", [False, True])
+def test_an_issue_gets_one_comment_and_is_closed(gateway, providers, loses_reply):
+    github = providers["github"]
+    number = github.direct.post(ISSUES, json={"title": "Cannot log in"}).json()["number"]
+    values, github.loses_reply = {"owner": "octocat", "repo": "demo", "number": number}, loses_reply
+
+    comment = outcome(gateway, "comment", values | {"body": "Works as designed."}, "confirmed")
+    closing = outcome(gateway, "close_issue", values | {"reason": "not_planned"}, "confirmed")
+
+    assert [str(one["id"]) for one in github.direct.get(f"{ISSUES}/{number}/comments").json()] == [comment["reference"]]
+    assert stopped(gateway, "close_issue", values, allow_duplicate=True) == "The issue is already closed"
+    assert len(github.writes) == 2
+    github.direct.patch(f"{ISSUES}/{number}", json={"state": "open"}).raise_for_status()
+    assert differing(reread(gateway, closing, "contradicted")) == ["state"]
 
 
 def test_trashing_gmails_sent_copy_is_no_reversal(gateway, providers):

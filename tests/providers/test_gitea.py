@@ -3,17 +3,16 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import httpx2
 import pytest
 
-from app.db.account import Account
-from app.db.datadir import scratch_dir
-from tests.support.gateway import AGENT, TOKENS, eventually
+from app.commands.postgres.account import Account
+from app.commands.postgres.datadir import scratch_dir
+from tests.support.gateway import AGENT, COMMAND, TOKENS, eventually
 from tests.support.http import HANG_UP, Reply, Server, free_port
+from tests.support.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 INSTALLED = ROOT / ".tools" / "gitea"
 PASSWORD = "test-pass-0123456789"
 ISSUES = "/repos/owner/website/issues"
@@ -153,9 +152,7 @@ def test_labels_that_gitea_drops_for_an_outsider_are_contradicted(start_gateway,
     effect = gateway.until(effect, "contradicted", never=("confirmed",))
     assert gateway.evidence(effect, "reply")[0]["data"]["status"] == 201
     assert effect["mismatches"] == [{"field": "labels", "expected": [label], "observed": []}]
-    assert effect["claim"]["say"] == (
-        "I asked to file your report, but the record doesn't match what I asked for: it differs in the labels."
-    )
+    assert effect["claim"]["say"] == ("I tried to file your report, but the labels didn't come out as requested.")
     assert not effect["claim"]["safe_to_retry"]
 
 
@@ -167,3 +164,16 @@ def test_lost_reply_is_recovered_from_a_later_page_with_one_issue(gateway, gitea
     assert gateway.evidence(effect, "lookup")[-1]["data"]["pages"] > 1
     issues = [issue for page in range(1, 6) for issue in gitea.call("GET", f"{ISSUES}?state=all&page={page}")]
     assert [str(issue["number"]) for issue in issues if issue["title"] == "Logo is missing"] == [effect["reference"]]
+
+
+def test_a_sweep_reports_the_issue_that_went_round_the_gateway(gateway, gitea):
+    ours = gateway.until(gateway.submit("file_issue", {"title": "Swept", "body": "Ours."}), "confirmed")
+    direct = gitea.call("POST", ISSUES, {"title": "By hand"})
+    copy = gitea.call("POST", ISSUES, {"title": "Copied", "body": f"Ours.\n\n<!-- {ours['id']} -->"})
+    where = ["--config", gateway.config_path, "--database-url", gateway.database_url]
+    done = subprocess.run([*COMMAND, "sweep", "file_issue", *where], env=gateway.env, capture_output=True, text=True)
+    lines = done.stdout.splitlines()
+    assert done.returncode == 3, done.stderr
+    assert f"{direct['number']}  By hand, by owner" in lines
+    assert f"{copy['number']}  Copied, by owner  (it has the marker of {ours['id']}, which has another record)" in lines
+    assert "Swept" not in done.stdout

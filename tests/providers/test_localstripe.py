@@ -1,20 +1,20 @@
-"""`stripe.refund` against localstripe, which ignores idempotency keys: any repeat would show as a second refund."""
+"""Stripe's actions against localstripe, which ignores idempotency keys: any repeat would show as a second refund."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from tests.builtin.sending.steps import differing, matched_by, outcome, say
+from tests.actions.builtin.steps import differing, matched_by, outcome, say, stopped
 from tests.providers.proxy import FaultProxy, action, connection
 from tests.support.gateway import AGENT, TOKENS
+from tests.support.paths import ROOT
 
 KEY = "sk_test_0123456789"
 
 
 @pytest.fixture(scope="module")
 def proxy(localstripe):
-    with FaultProxy(localstripe, "/v1/refunds", headers={"authorization": f"Bearer {KEY}"}) as proxy:
+    with FaultProxy(localstripe, "(POST|DELETE) /v1/.*", headers={"authorization": f"Bearer {KEY}"}) as proxy:
         yield proxy
 
 
@@ -25,6 +25,7 @@ def gateway(start_module_gateway, proxy):
         "wrong_key": connection("stripe", proxy.url, bearer="not-a-stripe-key"),
     }
     actions = {"refund": action("stripe.refund"), "wrong_key": action("stripe.refund", connection="wrong_key")}
+    actions |= {name: action(f"stripe.{name}") for name in ("cancel_subscription", "end_subscription")}
     return start_module_gateway({"connections": connections, "actions": actions})
 
 
@@ -33,9 +34,13 @@ def stripe(proxy):
     return proxy.reset()
 
 
-def pay(stripe, currency="usd"):
+def create(stripe, kind, **form):
+    return stripe.direct.post(f"/v1/{kind}", data=form).raise_for_status().json()
+
+
+def pay(stripe, currency="usd", **more):
     form = {"amount": 5000, "currency": currency, "payment_method": "pm_card_visa", "confirm": "true"}
-    return stripe.direct.post("/v1/payment_intents", data=form).raise_for_status().json()
+    return create(stripe, "payment_intents", **form, **more)
 
 
 def refunds(stripe, payment):
@@ -49,11 +54,12 @@ def test_a_partial_refund_is_confirmed(gateway, stripe):
 
     (refund,) = refunds(stripe, payment)
     assert (refund["amount"], refund["metadata"]) == (1250, {"readback_effect": effect["id"]})
-    assert say(effect).startswith(f"Your refund of $12.50 has been issued, with reference {refund['id']}.")
+    assert say(effect).startswith("Your refund of $12.50 has been issued.")
+    assert effect["reference"] == refund["id"]
 
 
 def test_the_readmes_five_lines_give_a_verified_refund(start_gateway, stripe):
-    page = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    page = (ROOT / "README.md").read_text(encoding="utf-8")
     config = re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1]
     assert (len(config.splitlines()), config.count("use: stripe,")) == (5, 1)
     config = config.replace("use: stripe,", f'use: stripe, base_url: "{stripe.url}",')
@@ -98,3 +104,30 @@ def test_a_lost_reply_leads_to_one_refund_among_more_than_a_page_of_them(gateway
     assert [refund["id"] for refund in refunds(stripe, payment) if refund["metadata"]] == [effect["reference"]]
     assert (len(stripe.writes), matched_by(gateway, effect)) == (1, "marker")
     assert gateway.evidence(effect, "lookup")[-1]["data"]["pages"] == 2
+
+
+def test_only_the_customers_own_payment_is_refunded(gateway, stripe):
+    ada, eve = (create(stripe, "customers")["id"] for _ in range(2))
+    payment = pay(stripe, customer=ada)["id"]
+
+    why = stopped(gateway, "refund", {"payment": payment, "customer": eve})
+    assert (why, refunds(stripe, payment)) == ("The payment belongs to another account", [])
+    outcome(gateway, "refund", {"payment": payment, "customer": ada}, "confirmed")
+
+
+@pytest.mark.parametrize("loses_reply", [False, True])
+def test_a_subscription_is_canceled_and_then_ended(gateway, stripe, loses_reply):
+    card = {"card[number]": "4242424242424242", "card[exp_month]": 1, "card[exp_year]": 2040, "card[cvc]": "123"}
+    customer = create(stripe, "customers", source=create(stripe, "tokens", **card)["id"])["id"]
+    plan = create(stripe, "plans", amount=900, currency="usd", interval="month", **{"product[name]": "Basic"})["id"]
+    name = create(stripe, "subscriptions", customer=customer, **{"items[0][plan]": plan})["id"]
+    values, stripe.loses_reply = {"subscription": name, "customer": customer}, loses_reply
+
+    canceled = outcome(gateway, "cancel_subscription", values, "confirmed")
+    held = stripe.direct.get(f"/v1/subscriptions/{name}").json()
+    assert (held["status"], held["cancel_at_period_end"]) == ("active", True)
+    assert say(canceled).startswith("Your subscription is canceled, and ends on ")
+
+    outcome(gateway, "end_subscription", values, "confirmed")
+    assert stripe.direct.get(f"/v1/subscriptions/{name}").json()["status"] == "canceled"
+    assert len(stripe.writes) == 2

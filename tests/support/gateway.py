@@ -11,6 +11,8 @@ import uuid
 import httpx2
 import yaml
 
+from tests.support.forked import Forked
+
 KEYS = [
     {"name": "support-agent", "tenant": "acme", "role": "agent", "token": "agent-token-0123456789"},
     {"name": "desk", "tenant": "acme", "role": "operator", "token": "desk-token-0123456789"},
@@ -36,12 +38,12 @@ def eventually(look, seconds=PATIENCE_SECONDS):
 class Gateway:
     """`config` is YAML text or a dict. Unless it has `keys`, it gets KEYS."""
 
-    def __init__(self, folder, config, database_url, *flags, env=None, subcommand="serve"):
+    def __init__(self, folder, config, database_url, *flags, env=None, subcommand="serve", forked=False):
         name = uuid.uuid4().hex[:8]
         self.config_path, self.log_path = folder / f"{name}.yaml", folder / f"{name}.log"
         self.database_url, self.flags, self.subcommand = database_url, flags, subcommand
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("READBACK_")} | (env or {})
-        self.port, self.process = 0, None
+        self.port, self.process, self.is_forked = 0, None, forked
         self.configure(config)
 
     def configure(self, config):
@@ -53,10 +55,13 @@ class Gateway:
     def launch(self):
         self._logged = len(self.log())
         where = ["--config", str(self.config_path), "--port", str(self.port), "--database-url", self.database_url]
-        with self.log_path.open("ab") as log:
-            self.process = subprocess.Popen(
-                [*COMMAND, self.subcommand, *where, *self.flags], env=self.env, stdout=log, stderr=log
-            )
+        arguments = [self.subcommand, *where, *self.flags]
+        # A gateway with several workers starts processes of its own, and so is started as a user's would be.
+        if self.is_forked and "--workers" not in self.flags:
+            self.process = Forked(arguments, self.env, self.log_path)
+        else:
+            with self.log_path.open("ab") as log:
+                self.process = subprocess.Popen([*COMMAND, *arguments], env=self.env, stdout=log, stderr=log)
         return self
 
     def await_ready(self):

@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         for piece in body:
             self.wfile.write(piece)
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_PROPFIND = do_REPORT = serve
 
     def log_message(self, *_):
         pass

@@ -55,6 +55,7 @@ input:
       maxLength: 1000
 
 subject: booking for {{ fold(input.attendee.email) }} at {{ utc(input.start) }}
+creates: booking {{ reference }}
 duplicates:
   key: "[input.event_type_id, utc(input.start), fold(input.attendee.email)]"
   window: 1h
@@ -69,12 +70,19 @@ wording:
     {{ spoken_time(input.start, customer.timezone != '' ? customer.timezone : input.attendee.?time_zone.orValue('')) }}.
   follow_up: Please don't count on that time until it's confirmed.
   recovery: I can look for another time.
+  details:
+    - time: input.start
+      zone: "customer.timezone != '' ? customer.timezone : input.attendee.?time_zone.orValue('')"
   proves:
     - that Cal.com holds an accepted booking of this event type, at this time, for this attendee and these guests
   does_not_prove:
     - that it is in the host's own calendar
     - that a confirmation email arrived
     - that later dates of a recurring series are booked
+
+approval:
+  when: "false"
+  summary: Book event type {{ input.event_type_id }} for {{ input.attendee.email }} at {{ input.start }}
 
 write:
   path: /bookings
@@ -95,17 +103,19 @@ write:
     metadata: {readback_effect: "{{ effect.id }}"}
   # A recurring event type answers with a list, earliest first.
   reference: "type(reply.body.data) == list ? reply.body.data[0].uid : reply.body.data.uid"
-  # Cal.com saves a series date by date, and asks for payment after saving, so some errors leave a booking behind.
-  # Only the first date is checked for a free host; a clash on a later one is 409.
+  # Cal.com saves a series date by date, and asks for a payment or a card after saving, so some errors leave a booking
+  # behind. Only the first date is checked for a free host; a clash on a later one is 409. Seats are counted first.
   unknown_when: >-
-    reply.status == 409 || (reply.status == 400 && cel.bind(message, reply.body.error.message,
-      message.contains('payment credentials')
-        || (input.event_type_id in vars.recurring && !message.matches('already has booking|in the past| property '))))
+    reply.status in [400, 409] && cel.bind(message, type(reply.body) == map ? reply.body.?error.?message.orValue('') : '',
+      reply.status == 409 ? !message.contains('more seats left')
+        : message.matches('(?i)payment|card')
+          || (input.event_type_id in vars.recurring && !message.matches('already has booking|in the past| property ')))
   # 404 is an unknown event type, and a message about a "property" is from the validation of the request's format.
-  internal_when: "reply.status != 400 || reply.body.error.message.contains(' property ')"
+  internal_when: "!(reply.status in [400, 409]) || reply.body.error.message.contains(' property ')"
   detail: >-
     cel.bind(message, reply.body.error.message,
       message.contains('already has booking') ? 'That time is not available'
+        : message.contains('more seats left') ? 'There are no seats left at that time'
         : message.contains('in the past') ? 'That time has already passed'
         : message.contains('minimum booking notice') ? 'That time is too soon or too far ahead'
         : message)
@@ -117,7 +127,11 @@ reads:
     # The outer `status` is the call's, not the booking's.
     record: response.body.data
     # Rescheduling cancels the booking and makes another. That is a different time, not a failure to book again after.
-    failed_when: record.status in ['rejected', 'cancelled'] && record.?rescheduledToUid.orValue(null) == null
+    # A recurring or seated booking does not say whether it was rescheduled, so its cancellation is never a failure.
+    failed_when: >-
+      record.status == 'rejected' || (record.status == 'cancelled' && record.?rescheduledToUid.orValue(null) == null
+        && record.?recurringBookingUid.orValue(null) == null
+        && size(record.attendees) > 0 && !record.attendees.exists(one, has(one.seatUid)))
     # `pending`, `awaiting_host` and anything new wait.
     done_when: record.status in ['accepted', 'cancelled']
     detail: >-

@@ -4,25 +4,13 @@
 #   file_issue: {use: github.create_issue}
 #
 # The token needs write access to issues. Labels, assignees and a milestone also need push access.
-connection: github
+use: github.common
 description: >-
   File a new issue in a GitHub repository. Every call makes another issue and notifies the repository's watchers.
-tested_against: emulate 0.12.2 and a stateful fake
 
 input:
-  type: object
   required: [owner, repo, title]
   properties:
-    owner:
-      description: The user or organisation that owns the repository, such as `acme` in acme/website.
-      type: string
-      pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
-      maxLength: 100
-    repo:
-      description: The repository's name without its owner, such as `website` in acme/website.
-      type: string
-      pattern: ^[A-Za-z0-9_.-]+$
-      maxLength: 100
     title:
       description: A one-line summary.
       type: string
@@ -51,6 +39,9 @@ input:
 subject: "{{ input.owner.lowerAscii() }}/{{ input.repo.lowerAscii() }}: {{ input.title }}"
 duplicates:
   key: "[fold(input.owner), fold(input.repo), fold(input.title)]"
+  # A model that tries again rewords the title. Without a conversation, that looks like anyone else's request.
+  in_doubt: >-
+    [effect.conversation in [null, ''] ? effect.id : effect.conversation, fold(input.owner), fold(input.repo)]
 
 wording:
   attempt: file the issue
@@ -64,6 +55,10 @@ wording:
     - that the customer can see the issue
     - that the problem will be fixed
 
+approval:
+  when: "false"
+  summary: File “{{ input.title }}” in {{ input.owner }}/{{ input.repo }}
+
 write:
   path: /repos/{{ input.owner }}/{{ input.repo }}/issues
   json:
@@ -75,24 +70,6 @@ write:
     milestone: "{{ input.milestone }}"
   # An issue is addressed by its number, not its id.
   reference: reply.body.number
-  # A rate limit may come as 403.
-  throttled_when: >-
-    reply.status == 403 && ('retry-after' in reply.headers
-      || reply.headers[?'x-ratelimit-remaining'].orValue('') == '0'
-      || reply.body.message.lowerAscii().contains('rate limit'))
-  retry_after: >-
-    'retry-after' in reply.headers ? double(reply.headers['retry-after'])
-      : reply.headers[?'x-ratelimit-remaining'].orValue('') == '0'
-        ? double(reply.headers['x-ratelimit-reset']) - unix(reply.headers['date'])
-      : 60.0
-  # 404 is also the answer for a private repository that the token cannot see.
-  internal_when: "!(reply.status in [410, 422])"
-  detail: >-
-    size(reply.body.?errors.orValue([])) == 0 ? reply.body.message
-      : type(reply.body.errors[0]) == string ? reply.body.errors[0]
-      : has(reply.body.errors[0].message) ? reply.body.errors[0].message
-      : has(reply.body.errors[0].field) ? 'The ' + reply.body.errors[0].field + ' could not be accepted'
-      : reply.body.message
 
 reads:
   # Open and closed both mean that it was filed. A transferred issue answers 301, which changes no verdict.
@@ -136,12 +113,7 @@ lookup:
   match: item.body.trim().endsWith('<!-- readback:' + effect.id + ' -->')
   reference: item.number
   next: {link: true}
+  audit: true
 
 webhook:
   references: string(webhook.body.issue.number)
-
-# Write access to issues always includes reading them, so it is enough that the token is live.
-probe: {path: /rate_limit}
-
-# The watch is short, since relabelling and reassigning are the normal course of triage.
-timing: {settle: 3s, deadline: 10m, watch: [10s, 1m]}

@@ -46,11 +46,14 @@ input:
 subject: email to {{ mailboxes(input.to).join(', ') }}
 duplicates:
   key: "[mailboxes(input.to), alphanumeric(input.subject)]"
+  # A model that tries again rewords the subject.
+  in_doubt: "[effect.conversation, mailboxes(input.to)]"
 
 wording:
-  attempt: "send the email to {{ size(input.to) > 3 ? string(size(input.to)) + ' people' : spoken_list(input.to) }}"
+  attempt: "send the email to {{ size(input.to) > 3 ? phrase('{1} people', [size(input.to)]) : spoken_list(input.to) }}"
   confirmed: >-
-    The email to {{ size(input.to) > 3 ? string(size(input.to)) + ' people' : spoken_list(input.to) }} has been sent.
+    The email to {{ size(input.to) > 3 ? phrase('{1} people', [size(input.to)]) : spoken_list(input.to) }}
+    has been sent.
   follow_up: I'm keeping track of it, so there's no need to ask again.
   recovery: I can ask a colleague to get it to you another way.
   proves:
@@ -60,6 +63,11 @@ wording:
     - that it has left Google
     - that it was delivered
     - that anyone has read it
+
+approval:
+  when: "false"
+  summary: >-
+    Email “{{ input.subject }}” to {{ (input.to + input.?cc.orValue([]) + input.?bcc.orValue([])).join(', ') }}
 
 # Gmail has no idempotency key, and may replace a Message-ID. The marker is a header, which recipients can see.
 write:
@@ -73,9 +81,9 @@ write:
     reply.status == 403 && reply.body.error.errors.exists(e, e.reason in ['rateLimitExceeded', 'userRateLimitExceeded'])
   # The end of a sending limit is given in the message.
   retry_after: unix(reply.body.error.message.split('Retry after ')[1].split(' ')[0]) - unix(reply.headers.date)
-  internal_when: "!(reply.status == 400 && reply.body.error.message.matches('Invalid (To|Cc|Bcc) header'))"
+  internal_when: "!(reply.status == 400 && reply.body.error.message.matches('(?i)invalid (to|cc|bcc) header'))"
   detail: >-
-    (reply.body.error.message.matches('Invalid (To|Cc|Bcc) header') ? 'The address was not accepted'
+    (reply.body.error.message.matches('(?i)invalid (to|cc|bcc) header') ? 'The address was not accepted'
       : 'The email provider refused the request') + '. Gmail says: ' + reply.body.error.message
 
 reads:

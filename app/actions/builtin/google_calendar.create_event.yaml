@@ -6,15 +6,10 @@
 #       oauth: {client_id: "${GOOGLE_ID}", client_secret: "${GOOGLE_SECRET}", refresh_token: "${GOOGLE_TOKEN}"}
 # actions:
 #   schedule: {use: google_calendar.create_event}
-connection: google_calendar
+use: google_calendar.common
 description: >-
   Put an event on the connected Google calendar and invite its guests. It does not check that the time is free.
 tested_against: a stateful fake, and emulate 0.12.2 for the write alone
-
-vars:
-  calendar: primary
-  # Unless it is told to, Google notifies no guest. The other values are externalOnly and none.
-  send_updates: all
 
 input:
   type: object
@@ -22,14 +17,16 @@ input:
   properties:
     summary: {description: The event's title., type: string, pattern: \S, maxLength: 250}
     start:
-      description: When it starts, in RFC 3339 with an offset, such as 2027-03-02T15:00:00+01:00.
+      description: >-
+        When it starts, in RFC 3339 with an offset, such as 2027-03-02T15:00:00+01:00. For an all-day event, its first
+        day, such as 2027-03-02.
       type: string
-      format: date-time
-      pattern: &time ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.0+)?(Z|[+-]\d\d:\d\d)$
+      anyOf: &formats [{format: date-time}, {format: date}]
+      pattern: &time ^\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.0+)?(Z|[+-]\d\d:\d\d))?$
     end:
-      description: When it ends, in the same form. It must be after the start.
+      description: When it ends, in the same form. For an all-day event, the day after its last.
       type: string
-      format: date-time
+      anyOf: *formats
       pattern: *time
     attendees:
       description: The guests' email addresses, without names.
@@ -42,19 +39,18 @@ input:
     location: {description: "Where it takes place, as free text.", type: string, maxLength: 1000}
     description: {description: "Notes for the guests, as plain text.", type: string, maxLength: 8000}
 
-subject: event at {{ utc(input.start) }}
+subject: event {{ sha256(effect.id) }}
 # The same guests at the same time are one meeting, whatever it is called.
 duplicates:
   key: >-
-    [utc(input.start), mailboxes(input.?attendees.orValue([])),
+    [size(input.start) == 10 ? input.start : utc(input.start), mailboxes(input.?attendees.orValue([])),
       size(input.?attendees.orValue([])) == 0 ? alphanumeric(input.summary) : '']
   window: 1h
 
 wording:
   attempt: schedule “{{ input.summary }}” for {{ spoken_time(input.start, customer.timezone) }}
   confirmed: “{{ input.summary }}” is on the calendar for {{ spoken_time(input.start, customer.timezone) }}.
-  follow_up: I'm keeping track of it, so there's no need to ask again.
-  recovery: I can ask a colleague to arrange it with you.
+  details: [{time: input.start, zone: customer.timezone}, {time: input.end, zone: customer.timezone}]
   proves:
     - that the calendar has the event, at these times and with these guests listed
   does_not_prove:
@@ -62,17 +58,24 @@ wording:
     - that any guest or room has accepted
     - that the time was free
 
+approval:
+  when: "false"
+  summary: Schedule “{{ input.summary }}” from {{ input.start }} to {{ input.end }}
+
 write:
   path: /calendars/{{ vars.calendar }}/events
-  query: {sendUpdates: "{{ vars.send_updates }}"}
   json:
     # An id of our own is the marker. Google does not promise to catch a repeat of it, so there is no replay.
     id: "{{ sha256(effect.id) }}"
     summary: "{{ input.summary }}"
     start:
-      dateTime: "{{ input.start }}"
-      timeZone: &zone "{{ customer.timezone == '' ? omit() : customer.timezone }}"
-    end: {dateTime: "{{ input.end }}", timeZone: *zone}
+      date: "{{ size(input.start) == 10 ? input.start : omit() }}"
+      dateTime: "{{ size(input.start) == 10 ? omit() : input.start }}"
+      timeZone: &zone "{{ customer.timezone == '' || size(input.start) == 10 ? omit() : customer.timezone }}"
+    end:
+      date: "{{ size(input.end) == 10 ? input.end : omit() }}"
+      dateTime: "{{ size(input.end) == 10 ? omit() : input.end }}"
+      timeZone: *zone
     attendees: "{{ input.attendees.map(address, {'email': address}) }}"
     location: "{{ input.location }}"
     # Google renders this field as HTML.
@@ -80,13 +83,6 @@ write:
   reference: reply.body.id
   # The id is taken, and only this effect can have taken it.
   unknown_when: reply.status == 409
-  throttled_when: >-
-    reply.status == 403 && reply.body.error.errors.exists(e, e.reason in ['rateLimitExceeded', 'userRateLimitExceeded'])
-  # 404 is the configured calendar.
-  internal_when: reply.status != 400
-  detail: >-
-    (reply.body.error.?errors.orValue([]).exists(e, e.reason == 'timeRangeEmpty')
-      ? 'The end is not after the start. Google says: ' : '') + reply.body.error.message
 
 reads:
   - name: event
@@ -103,12 +99,10 @@ reads:
     expect:
       - {field: summary, label: title, observed: "record.?summary.orValue(null)", equals: input.summary, as: text}
       # Times come back in the calendar's zone.
-      - field: start
-        label: start time
-        observed: record.?start.?dateTime.orValue(null)
-        equals: input.start
-        as: instant
-      - {field: end, label: end time, observed: "record.?end.?dateTime.orValue(null)", equals: input.end, as: instant}
+      - fields: "{'start': input.start, 'end': input.end}"
+        label: "{{ {'start': 'start time', 'end': 'end time'}[field] }}"
+        observed: ical_time(record[field].?dateTime.orValue(record[field].?date.orValue('')))
+        equals: ical_time(value)
       # Google may add the organiser and a group's members.
       - field: attendees
         label: guests
@@ -129,12 +123,3 @@ lookup:
   items: "[page]"
   match: item.id == sha256(effect.id)
   reference: item.id
-
-probe:
-  path: /calendars/{{ vars.calendar }}/events
-  query: {maxResults: 1}
-
-# Google's push notices are unsigned and name no event. The watch ends after a day, since people move meetings.
-timing:
-  settle: 5s
-  watch: [30s, 10m, 1h, 1d]

@@ -4,10 +4,9 @@
 #   create_contact: {use: hubspot.create_contact}
 #
 # The token needs the scopes crm.objects.contacts.write and crm.objects.contacts.read.
-connection: hubspot
+use: hubspot.contact
 description: >-
   Add a new contact to HubSpot. It is refused if a contact already has the email address, and never changes that one.
-tested_against: a stateful fake
 
 input:
   type: object
@@ -32,27 +31,14 @@ input:
         items: {type: string, pattern: "^[^;]+$"}
         maxItems: 100
 
-vars:
-  # How properties are spoken of. Any other is spoken as its name.
-  labels:
-    firstname: first name
-    lastname: last name
-    phone: phone number
-    mobilephone: mobile number
-    jobtitle: job title
-    lifecyclestage: lifecycle stage
-    hubspot_owner_id: owner
-    hs_lead_status: lead status
-
 subject: contact {{ fold(input.email) }}
+creates: contact {{ reference }}
 duplicates:
   key: fold(input.email)
 
 wording:
   attempt: add {{ input.email }} as a contact
   confirmed: I've added {{ input.email }} as a contact.
-  follow_up: I'm still checking whether the details were saved.
-  recovery: I can ask a colleague to look at the contact details.
   proves:
     - that the contact exists, with this email address and every value that was set
   does_not_prove:
@@ -60,26 +46,24 @@ wording:
     - that the contact is subscribed to anything
     - that anyone will get in touch
 
+approval:
+  when: "false"
+  summary: Add {{ input.email }} as a contact
+
 write:
-  path: /crm/v3/objects/contacts
+  path: /crm/objects/{{ vars.api_version }}/contacts
   # HubSpot takes and returns every value as a string.
   json: {properties: "{{ string_values(merge(input.?properties.orValue({}), {'email': input.email})) }}"}
   reference: reply.body.id
-  # 423 is a locked record, and 477 an account that is being moved.
-  throttled_when: reply.status in [423, 477]
-  # A 429 need not say how long to wait. The limit's window is 10 s.
-  retry_after: "double(reply.headers[?'retry-after'].orValue(reply.status == 423 ? '2' : '10'))"
-  # The 409 for a known address names the other contact's id. Only the first sentence is spoken.
-  detail: >-
-    cel.bind(message, size(reply.body.?errors.orValue([])) > 0 ? reply.body.errors[0].message : reply.body.message,
-      (message.startsWith('Contact already exists') ? 'There is already a contact with that address. HubSpot says: ' : '')
-        + message)
 
 reads:
   - name: contact
-    path: /crm/v3/objects/contacts/{{ reference }}
+    path: /crm/objects/{{ vars.api_version }}/contacts/{{ reference }}
     # Unless they are named, only a default set of properties comes back.
     query: {properties: "{{ (['email'] + keys(input.?properties.orValue({}))).join(',') }}"}
+    # A 404 that is a page of HTML is HubSpot's own if it has this header.
+    missing_when: &missing >-
+      response.status == 404 && (type(response.body) != string || 'x-hubspot-correlation-id' in response.headers)
     expect:
       - {field: email, label: email address, observed: record.properties.email, equals: input.email, as: casefold}
       # A property with no value is null, which differs. One that is left out of the answer stays unchecked.
@@ -95,9 +79,9 @@ reads:
 # A marker would need a custom property, and search trails writes. So the contact is fetched by its address, and
 # counts only if it is newer than the attempt.
 lookup:
-  path: /crm/v3/objects/contacts/{{ input.email.lowerAscii() }}
+  path: /crm/objects/{{ vars.api_version }}/contacts/{{ input.email.lowerAscii() }}
   query: {idProperty: email, properties: email}
-  missing_when: response.status == 404
+  missing_when: *missing
   items: "[page]"
   match: fold(item.properties.email) == fold(input.email)
   created: item.createdAt
@@ -108,7 +92,3 @@ webhook:
     webhook.body.filter(event, has(event.objectId)
       && (event.subscriptionType.startsWith('contact.') || event.?objectTypeId.orValue('') == '0-1'))
       .map(event, string(event.objectId))
-
-probe: {path: /crm/v3/objects/contacts, query: {limit: 1}}
-
-timing: {settle: 3s, deadline: 10m, watch: [10s, 1m, 5m]}

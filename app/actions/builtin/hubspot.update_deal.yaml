@@ -4,10 +4,9 @@
 #   update_deal: {use: hubspot.update_deal}
 #
 # The token needs the scopes crm.objects.deals.write and crm.objects.deals.read.
-connection: hubspot
+use: hubspot.common
 description: >-
   Set properties of an existing HubSpot deal, such as its stage, amount or close date. Other properties stay as they are.
-tested_against: a stateful fake
 
 input:
   type: object
@@ -34,6 +33,7 @@ input:
 vars:
   # How properties are spoken of. Any other is spoken as its name.
   labels:
+    amount: amount
     dealname: name
     dealstage: stage
     dealtype: type
@@ -50,8 +50,9 @@ duplicates:
 wording:
   attempt: update the deal
   confirmed: >-
-    I've updated the {{ size(input.properties) > 5 ? 'details'
-      : spoken_list(keys(input.properties).map(name, vars.labels[?name].orValue(spoken_name(name)))) }} on the deal.
+    I've updated the {{ size(input.properties) > 5 ? phrase('details')
+      : spoken_list(keys(input.properties).map(name, phrase(vars.labels[?name].orValue(spoken_name(name))))) }}
+    on the deal.
   follow_up: I'm still checking whether the change was saved.
   recovery: I can ask a colleague to look at the deal.
   proves:
@@ -60,15 +61,29 @@ wording:
     - that a workflow or a person will not change the values again
     - that workflows ran or anyone was notified
 
+before:
+  # 0-3 is the type of a deal.
+  - name: deal
+    optional: true
+    path: &deal /crm/objects/{{ vars.api_version }}/0-3/{{ input.deal_id }}
+    query: {properties: dealname}
+    # A 404 that is a page of HTML is HubSpot's own if it has this header.
+    missing_when: &missing >-
+      response.status == 404 && (type(response.body) != string || 'x-hubspot-correlation-id' in response.headers)
+    record: "{'name': record.properties.?dealname.orValue(null)}"
+    missing: There is no such deal
+
+approval:
+  when: "false"
+  summary: >-
+    Set {{ input.properties }} on deal
+    {{ before.?deal.?name.orValue(null) == null ? input.deal_id : '“' + before.deal.name + '”' }}
+
 write:
   method: PATCH
-  path: /crm/v3/objects/deals/{{ input.deal_id }}
+  path: *deal
   # HubSpot takes and returns every value as a string.
   json: {properties: "{{ string_values(input.properties) }}"}
-  # 423 is a locked record, and 477 an account that is being moved.
-  throttled_when: reply.status in [423, 477]
-  # A 429 need not say how long to wait. The limit's window is 10 s.
-  retry_after: "double(reply.headers[?'retry-after'].orValue(reply.status == 423 ? '2' : '10'))"
   detail: >-
     reply.status == 404 ? 'There is no such deal'
       : size(reply.body.?errors.orValue([])) > 0 ? reply.body.errors[0].message : reply.body.message
@@ -76,9 +91,10 @@ write:
 # The id is known, so a lost reply needs no look-up. An archived deal reads as 404.
 reads:
   - name: deal
-    path: /crm/v3/objects/deals/{{ input.deal_id }}
+    path: *deal
     # Unless they are named, only a default set of properties comes back.
     query: {properties: "{{ keys(input.properties).join(',') }}"}
+    missing_when: *missing
     expect:
       # A property with no value is null, which differs. One that is left out of the answer stays unchecked.
       - fields: input.properties
@@ -92,7 +108,7 @@ webhook:
       && (event.subscriptionType.startsWith('deal.') || event.?objectTypeId.orValue('') == '0-3'))
       .map(event, 'deal ' + string(event.objectId))
 
-probe: {path: /crm/v3/objects/deals, query: {limit: 1}}
+probe: {path: "/crm/objects/{{ vars.api_version }}/0-3", query: {limit: 1}}
 
 # Workflows and synced systems overwrite a value seconds or minutes after the write.
-timing: {settle: 3s, deadline: 10m, watch: [10s, 1m, 5m, 15m]}
+timing: {watch: [10s, 1m, 5m, 15m]}

@@ -2,6 +2,9 @@
 #   resend: {use: resend, auth: {bearer: "${RESEND_KEY}"}}
 # actions:
 #   send_email: {use: resend.send_email, vars: {from: "Acme <support@example.com>"}}
+#
+# A bounce takes back "sent", but is never called a failure or safe to retry: Resend does not say here whether it was
+# permanent, and an automatic reply to an email that arrived can count as one.
 connection: resend
 description: >-
   Send a plain-text email. It cannot be recalled. Delivery is confirmed later, and only for an email with one recipient.
@@ -41,11 +44,14 @@ input:
 subject: email to {{ mailboxes(input.to).join(', ') }}
 duplicates:
   key: "[mailboxes(input.to), alphanumeric(input.subject)]"
+  # A model that tries again rewords the subject.
+  in_doubt: "[effect.conversation, mailboxes(input.to)]"
 
 wording:
-  attempt: "send the email to {{ size(input.to) > 3 ? string(size(input.to)) + ' people' : spoken_list(input.to) }}"
+  attempt: "send the email to {{ size(input.to) > 3 ? phrase('{1} people', [size(input.to)]) : spoken_list(input.to) }}"
   confirmed: >-
-    The email to {{ size(input.to) > 3 ? string(size(input.to)) + ' people' : spoken_list(input.to) }} has been sent.
+    The email to {{ size(input.to) > 3 ? phrase('{1} people', [size(input.to)]) : spoken_list(input.to) }}
+    has been sent.
   follow_up: I'm keeping track of it, so there's no need to ask again.
   recovery: I can ask a colleague to get it to you another way.
   proves:
@@ -54,6 +60,11 @@ wording:
     - &accepted that the recipient's mail server accepted it
     - that it is in the inbox rather than the spam folder
     - that anyone has read it
+
+approval:
+  when: "false"
+  summary: >-
+    Email “{{ input.subject }}” to {{ (input.to + input.?cc.orValue([]) + input.?bcc.orValue([])).join(', ') }}
 
 write:
   path: /emails
@@ -115,16 +126,19 @@ reads:
         when: "!record.has_one_recipient"
         observed: record.event in ['bounced', 'suppressed']
         equals: "false"
+      # Only Resend's webhook tells a permanent bounce from a transient one, such as an automatic reply.
+      - field: bounced
+        label: delivery status
+        when: record.has_one_recipient
+        observed: record.event == 'bounced'
+        equals: "false"
 
 milestones:
   - name: sent
   - name: delivered
     # Polling can miss `delivered`, which the three later events imply.
     reached_when: record.has_one_recipient && record.event in ['delivered', 'opened', 'clicked', 'complained']
-    failed_when: record.event == 'bounced'
-    detail: "'The email bounced'"
     say: The email to {{ input.to[0] }} has been delivered to the recipient's mail server.
-    say_failed: The email to {{ input.to[0] }} bounced, so it wasn't delivered.
     proves: [*accepted]
 
 # The list is newest first, and has no filters and no tags. Two minutes allow for a difference between the clocks.

@@ -10,82 +10,71 @@
 #     input: {properties: {object: {enum: [Case, Contact, Opportunity]}}}
 #
 # The `input` line is optional. Without it, an agent can update any object that the Salesforce user can.
-connection: salesforce
+use: salesforce.common
 description: >-
   Set fields of an existing Salesforce record, such as a case, contact or opportunity. Other fields stay as they are.
-tested_against: a stateful fake
 
 input:
-  type: object
   required: [object, id, fields]
   properties:
-    object:
-      description: The object's API name, such as Case, Opportunity or Warranty__c.
-      type: string
-      pattern: ^[A-Za-z][A-Za-z0-9_]{0,79}$
     id:
       description: The record's id, of 15 or 18 characters.
       type: string
       pattern: ^[A-Za-z0-9]{15}([A-Za-z0-5]{3})?$
-    fields:
-      description: >-
-        New values by the field's API name, such as {"StageName": "Closed Won", "Amount": 1200}. Spell a picklist value
-        exactly. Dates and times are ISO 8601, a multi-select picklist is a list, and null clears a field.
-      type: object
-      minProperties: 1
-      maxProperties: 100
-      propertyNames: {pattern: "^[A-Za-z][A-Za-z0-9_]{0,79}$"}
-      additionalProperties:
-        type: [string, number, boolean, array, "null"]
-        maxLength: 131072
-        items: {type: string, pattern: "^[^;]+$"}
-        maxItems: 100
-
-vars:
-  api_version: v68.0
 
 # Names ignore case, and an id's last three characters are only a checksum. The space is there because
 # `substring` cannot end at a text's very end.
 subject: "{{ fold(input.object) }} {{ (input.id + ' ').substring(0, 15) }}"
 replaces: true
+# A new record's reference is its id of 18 characters. Each of the last three says which of five others are capitals.
+changes: >-
+  {{ (input.id + ' ').substring(0, 15) + [0, 5, 10].map(at, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ012345'.charAt(
+    cel.bind(bits, [0, 1, 2, 3, 4].map(n, input.id.charAt(at + n).matches('[A-Z]') ? 1 : 0),
+      bits[0] + 2 * bits[1] + 4 * bits[2] + 8 * bits[3] + 16 * bits[4]))).join('') }}
 duplicates:
   key: "[(input.id + ' ').substring(0, 15), string_values(fold_keys(input.fields))]"
 
 wording:
-  attempt: update the {{ spoken_name(input.object) }} record
+  attempt: "{{ phrase('update the {1} record', [spoken_name(input.object)]) }}"
   confirmed: >-
-    I've updated the {{ size(input.fields) > 5 ? 'details'
-      : spoken_list(keys(input.fields).map(name, spoken_name(name))) }} on the {{ spoken_name(input.object) }} record.
-  follow_up: I'm still checking whether the change was saved.
-  recovery: I can ask a colleague to look at the record.
+    {{ size(input.fields) > 5 ? phrase("I've updated the details on the {1} record", [spoken_name(input.object)])
+      : phrase("I've updated the {1} on the {2} record",
+        [spoken_list(keys(input.fields).map(name, spoken_name(name))), spoken_name(input.object)]) }}.
   proves:
     - that the record holds every value that was set
   does_not_prove:
     - that automation or a person will not change the values again
     - that flows, approvals or synced systems followed
 
+before:
+  # It shows the approver the present values. A wrong field name is a 400, which the write goes on to explain.
+  - name: record
+    optional: true
+    path: &record /services/data/{{ vars.api_version }}/sobjects/{{ input.object }}/{{ input.id }}
+    query: {fields: "{{ keys(input.fields).join(',') }}"}
+    accept: [400]
+    record: "response.status == 400 ? {} : fold_keys(record)"
+    missing: That record could not be found
+
+approval:
+  when: "false"
+  summary: >-
+    On {{ input.object }} {{ input.id }}, set {{ keys(input.fields).map(name, name + ' from “'
+      + string_values({'old': before.?record[?fold(name)].orValue('?')}).old
+      + '” to “' + string_values(input.fields)[name] + '”').join(', ') }}
+
 write:
   method: PATCH
-  path: &record /services/data/{{ vars.api_version }}/sobjects/{{ input.object }}/{{ input.id }}
-  # Otherwise assignment rules run, and may give a case or a lead to another owner.
-  headers: {Sforce-Auto-Assign: "FALSE"}
+  path: *record
   json: "{{ join_lists(input.fields) }}"
-  # Success is 204 with no body, and an error is a list. A limit is 403, not 429. A locked row undoes the whole write.
-  throttled_when: >-
-    reply.status in [400, 403] && reply.body[0].errorCode in ['REQUEST_LIMIT_EXCEEDED', 'UNABLE_TO_LOCK_ROW']
-  # The day's allowance frees up slowly, and a lock or a concurrent request soon.
-  retry_after: "reply.body[0].message.contains('TotalRequests') ? 60 : 2"
-  internal_when: >-
-    !(reply.status in [400, 404]) || reply.body[0].errorCode in ['INVALID_FIELD', 'INVALID_FIELD_FOR_INSERT_UPDATE',
-      'JSON_PARSER_ERROR', 'CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY', 'CANNOT_EXECUTE_FLOW_TRIGGER',
-      'INSUFFICIENT_ACCESS_OR_READONLY', 'INSUFFICIENT_ACCESS_ON_CROSS_REFERENCE_ENTITY']
-  detail: "reply.status == 404 ? 'That record could not be found' : reply.body[0].message"
 
 # The id is known, so a lost reply needs no look-up.
 reads:
   - name: record
     path: *record
     query: {fields: "{{ keys(input.fields).join(',') }}"}
+    # Giving the record to someone else can take away our own right to see it, and that is a 404 too.
+    missing_when: response.status == 404 && !('ownerid' in fold_keys(input.fields))
     expect:
       # A field that field-level security hides is refused or left out, and so stays unchecked.
       - fields: fold_keys(input.fields)
@@ -103,11 +92,3 @@ reads:
             ? held : value)
         as: loose
         label: "{{ spoken_name(keys(record).filter(name, fold(name) == field)[0]) }}"
-
-# Salesforce has no signed webhook, so there are no cues.
-
-# The right to edit always includes the right to read, so it is enough that the token may use the API.
-probe: {path: "/services/data/{{ vars.api_version }}/"}
-
-# Asynchronous flows change a value later. Each read counts against the org's daily allowance.
-timing: {settle: 3s, deadline: 10m, watch: [10s, 1m, 15m]}

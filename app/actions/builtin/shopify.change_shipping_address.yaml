@@ -5,20 +5,14 @@
 #
 # The app needs the scope write_orders and access to protected customer data; for orders older than 60 days, also
 # read_all_orders.
-connection: shopify
+use: shopify.order
 description: >-
   Replace the shipping address of a Shopify order that has not shipped yet. Give the whole new address: a part that is
-  left out is cleared.
-tested_against: a stateful fake
+  left out is cleared. Shopify works out the tax again, so the total may change.
 
 input:
-  type: object
   required: [order_id, address]
   properties:
-    order_id:
-      description: The order's id, in digits or as gid://shopify/Order/ID. Not its order number, such as 1001.
-      type: string
-      pattern: ^(gid://shopify/Order/)?[1-9][0-9]{0,19}$
     address:
       description: The whole new address.
       type: object
@@ -39,11 +33,11 @@ input:
         phone: {description: "The recipient's number, as in +14155550123.", type: string, pattern: '^\+[1-9][0-9]{6,14}$'}
 
 vars:
-  api_version: "2026-10"
+  mutation: orderUpdate
+  result: order
   # The fulfillment statuses in which nothing has gone to a warehouse yet.
   in_time: [UNFULFILLED, OPEN, ON_HOLD, SCHEDULED]
 
-subject: order {{ input.order_id.replace('gid://shopify/Order/', '') }}
 replaces: true
 duplicates:
   key: >-
@@ -56,6 +50,7 @@ wording:
   confirmed: >-
     The shipping address on order {{ record.name.replace('#', '') }} is now
     {{ [input.address.address1, input.address.?address2.orValue(''), input.address.city].filter(part, part != '').join(', ') }}.
+    Tax depends on the address, so the total may change.
   follow_up: Until it's confirmed, the order may still go to the old address.
   recovery: I can ask a colleague what can still be done about the delivery.
   proves:
@@ -63,19 +58,66 @@ wording:
   does_not_prove:
     - that a warehouse, a printed label or a carrier uses the new address
     - that the address can be delivered to
-    - that tax and shipping were worked out again
+    - that the total is the same, or that a difference in tax was charged or refunded
+    - that the shipping rate suits the new address
+
+# Shopify takes a new address for an order that has already left.
+before:
+  - name: order
+    optional: true
+    method: POST
+    path: &graphql /admin/api/{{ vars.api_version }}/graphql.json
+    json:
+      query: "query CheckOrder($id: ID!) { order(id: $id) { name cancelledAt displayFulfillmentStatus } }"
+      variables:
+        id: &order gid://shopify/Order/{{ input.order_id.replace('gid://shopify/Order/', '') }}
+    throttled_when: &throttled >-
+      response.status == 200
+        && response.body.?errors.orValue([]).exists(error, error.?extensions.?code.orValue('') == 'THROTTLED')
+    missing_when: &missing response.status == 200 && !has(response.body.errors) && response.body.data.order == null
+    # A lack of permission comes as 200. It skips the checks, as a 403 does.
+    unavailable_when: >-
+      response.body.?errors.orValue([]).exists(error, error.?extensions.?code.orValue('') != 'ACCESS_DENIED')
+    record: "has(response.body.errors) ? {} : response.body.data.order"
+    missing: The order could not be found
+    require:
+      - {that: "record.?cancelledAt.orValue(null) == null", else: The order was canceled}
+      - {that: "record.?displayFulfillmentStatus.orValue('') != 'FULFILLED'", else: The order has already shipped}
+      - that: "!(record.?displayFulfillmentStatus.orValue('') in ['RESTOCKED', 'FULFILLMENT_NOT_REQUIRED'])"
+        else: The order has nothing to ship
+  # A read of its own, since this check is never skipped.
+  - name: owner
+    when: has(input.email)
+    method: POST
+    path: *graphql
+    json:
+      query: "query CheckOwner($id: ID!) { order(id: $id) { email } }"
+      variables: {id: *order}
+    throttled_when: *throttled
+    unavailable_when: has(response.body.errors)
+    record: response.body.data.order
+    missing: The order could not be found
+    require:
+      - {that: mailboxes(record.email) == mailboxes(input.email), else: The order belongs to another account}
+
+approval:
+  when: "false"
+  summary: >-
+    Ship order {{ before.?order.?name.orValue(input.order_id) }} to {{ input.address.last_name }},
+    {{ input.address.address1 }}, {{ input.address.city }}, {{ input.address.country_code }}
 
 write:
-  path: &graphql /admin/api/{{ vars.api_version }}/graphql.json
   # No marker is planted: tags, notes and custom attributes would each replace the merchant's own.
   json:
     query: >-
       mutation ChangeAddress($input: OrderInput!) {
-        orderUpdate(input: $input) { order { id cancelledAt displayFulfillmentStatus } userErrors { field message } }
+        orderUpdate(input: $input) {
+          order { id cancelledAt displayFulfillmentStatus fulfillments(first: 50) { status } } userErrors { field message }
+        }
       }
     variables:
       input:
-        id: &order gid://shopify/Order/{{ input.order_id.replace('gid://shopify/Order/', '') }}
+        id: *order
         # Every part is sent, so that the old apartment number cannot stay on the new street.
         shippingAddress:
           firstName: "{{ input.address.?first_name.orValue(null) }}"
@@ -88,27 +130,6 @@ write:
           zip: "{{ input.address.?zip.orValue(null) }}"
           countryCode: "{{ input.address.country_code }}"
           phone: "{{ input.address.?phone.orValue(null) }}"
-  # Errors come as 200. Only those named here mean that the mutation never ran, and only if it has no result.
-  # INTERNAL_SERVER_ERROR stands in for a 500. `problems` marks a variable that failed validation.
-  unknown_when: >-
-    reply.status == 200 && (has(reply.body.errors)
-      ? size(reply.body.errors) == 0
-        || (reply.body.?data.orValue(null) != null && reply.body.data.?orderUpdate.orValue(null) != null)
-        || !reply.body.errors.all(error, has(error.extensions) && (has(error.extensions.problems)
-          || error.extensions.?code.orValue('') in ['THROTTLED', 'MAX_COST_EXCEEDED', 'ACCESS_DENIED', 'SHOP_INACTIVE']))
-      : size(reply.body.data.orderUpdate.userErrors) == 0 && reply.body.data.orderUpdate.order == null)
-  throttled_when: >-
-    has(reply.body.errors) && reply.body.errors.all(error, error.extensions.?code.orValue('') == 'THROTTLED')
-  retry_after: >-
-    cel.bind(cost, reply.body.extensions.cost,
-      (double(cost.requestedQueryCost) - double(cost.throttleStatus.currentlyAvailable))
-        / double(cost.throttleStatus.restoreRate))
-  # `order` may be filled in beside `userErrors`.
-  rejected_when: reply.status == 200 && (has(reply.body.errors) || size(reply.body.data.orderUpdate.userErrors) > 0)
-  internal_when: reply.status != 200 || has(reply.body.errors)
-  detail: >-
-    !has(reply.body.errors) ? reply.body.data.orderUpdate.userErrors[0].message
-      : type(reply.body.errors) == string ? reply.body.errors : reply.body.errors[0].message
 
 # The id is known, so a lost reply needs no look-up.
 reads:
@@ -119,29 +140,29 @@ reads:
       query: >-
         query ReadAddress($id: ID!) {
           order(id: $id) {
-            name cancelledAt displayFulfillmentStatus
+            name cancelledAt displayFulfillmentStatus fulfillments(first: 50) { status }
             shippingAddress { firstName lastName company address1 address2 city provinceCode zip countryCodeV2 phone }
           }
         }
       variables: {id: *order}
-    throttled_when: &throttled >-
-      response.status == 200
-        && response.body.?errors.orValue([]).exists(error, error.?extensions.?code.orValue('') == 'THROTTLED')
-    missing_when: response.status == 200 && !has(response.body.errors) && response.body.data.order == null
+    throttled_when: *throttled
+    missing_when: *missing
     # A field that the app may not see is null, beside an error.
     unavailable_when: has(response.body.errors)
     record: response.body.data.order
-    # Shopify takes a new address for an order that has already left. What counts is the order's state at the moment
-    # of the write, which the reply shows, so shipping or canceling it afterwards is no alarm. Without a reply, an
-    # order that has moved on cannot be judged, and the effect stays as it is.
+    # What counts is the order's state at the moment of the write, which the reply shows, so shipping or canceling it
+    # afterwards is no alarm. Without a reply, an order that has moved on cannot be judged, and the effect stays as it is.
     failed_when: >-
       (record.cancelledAt != null && reply.body.data.orderUpdate.order.cancelledAt != null)
         || (record.displayFulfillmentStatus in ['FULFILLED', 'RESTOCKED', 'FULFILLMENT_NOT_REQUIRED']
           && record.displayFulfillmentStatus == reply.body.data.orderUpdate.order.displayFulfillmentStatus)
     # IN_PROGRESS, PENDING_FULFILLMENT, PARTIALLY_FULFILLED, REQUEST_DECLINED and anything new wait for a person.
+    # So does a part that has shipped, which ON_HOLD and SCHEDULED do not show: they describe only what is left.
     done_when: >-
-      record.displayFulfillmentStatus in vars.in_time
-        || reply.body.data.orderUpdate.order.displayFulfillmentStatus in vars.in_time
+      (record.displayFulfillmentStatus in vars.in_time
+        && record.fulfillments.all(one, one.status in ['CANCELLED', 'ERROR', 'FAILURE']))
+      || (reply.body.data.orderUpdate.order.displayFulfillmentStatus in vars.in_time
+        && reply.body.data.orderUpdate.order.fulfillments.all(one, one.status in ['CANCELLED', 'ERROR', 'FAILURE']))
     detail: >-
       record.cancelledAt != null ? 'The order was canceled'
         : record.displayFulfillmentStatus == 'FULFILLED' ? 'The order has already shipped'
@@ -157,8 +178,8 @@ reads:
         as: casefold
         field_as: {phone: phone}
         label: >-
-          {{ {'address1': 'street address', 'address2': 'apartment or suite', 'countryCodeV2': 'country',
-              'phone': 'phone number'}[?field].orValue(spoken_name(field)) }}
+          {{ {'firstName': 'first name', 'lastName': 'last name', 'company': 'company', 'address1': 'street address',
+              'address2': 'apartment or suite', 'city': 'city', 'countryCodeV2': 'country', 'phone': 'phone number'}[field] }}
       - field: zip
         label: postal code
         observed: "record.shippingAddress.zip == null ? '' : alphanumeric(record.shippingAddress.zip)"
@@ -176,11 +197,7 @@ webhook:
 
 # An app without access to protected customer data can be refused the address alone.
 probe:
-  method: POST
-  path: *graphql
   json: {query: "query Probe { orders(first: 1, reverse: true) { nodes { shippingAddress { address1 lastName phone } } } }"}
-  throttled_when: *throttled
-  unavailable_when: has(response.body.errors)
 
 # Address validators and order-management apps write their own version back. The deadline is short, since a parcel
 # that is being packed does not wait.

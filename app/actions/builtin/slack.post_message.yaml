@@ -17,6 +17,8 @@ vars:
     cannot_reply_to_message: That message cannot have replies
     channel_not_found: The channel could not be found
     is_archived: The channel is archived
+    message_limit_exceeded: The workspace has reached its limit of messages
+    messages_tab_disabled: The app cannot send direct messages
     msg_too_long: The message is too long
     no_text: The message is empty
     restricted_action: The workspace does not allow posting there
@@ -54,10 +56,14 @@ subject: channel {{ input.channel }}
 # Many conversations post to one channel, so here the text has to count.
 duplicates:
   key: "[input.channel, input.?thread_ts.orValue(''), fold(input.text)]"
+  # A model that tries again rewords the text. Without a conversation, that looks like anyone else's request.
+  in_doubt: >-
+    [effect.conversation in [null, ''] ? effect.id : effect.conversation, input.channel, input.?thread_ts.orValue('')]
 
 wording:
-  attempt: "post the {{ has(input.thread_ts) ? 'reply' : 'message' }} in Slack"
-  confirmed: "The {{ has(input.thread_ts) ? 'reply' : 'message' }} is posted in Slack."
+  attempt: "{{ has(input.thread_ts) ? phrase('post the reply in Slack') : phrase('post the message in Slack') }}"
+  confirmed: >-
+    {{ has(input.thread_ts) ? phrase('The reply is posted in Slack') : phrase('The message is posted in Slack') }}.
   follow_up: I'm keeping track of it, so there's no need to ask again.
   recovery: I can ask a colleague to pass it on.
   proves:
@@ -65,6 +71,10 @@ wording:
   does_not_prove:
     - that anyone was notified or has read it
     - that anyone will act on it
+
+approval:
+  when: "false"
+  summary: Post “{{ input.text }}” in Slack channel {{ input.channel }}
 
 write:
   path: /chat.postMessage

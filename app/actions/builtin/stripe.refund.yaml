@@ -2,16 +2,16 @@
 #   stripe: {use: stripe, auth: {bearer: "${STRIPE_KEY}"}}
 # actions:
 #   refund: {use: stripe.refund}
-connection: stripe
+#
+# With `customer`, the key must be able to read payment intents and charges. To verify refunds that you make yourself, add
+# `allow_performed: true`. With `input: {required: []}` as well, such a refund's id is enough.
+# `readback-gateway sweep` lists the refunds that were made without the gateway.
+use: stripe.common
 description: >-
   Refund a Stripe payment, in full or in part, to the payment method that it came from. A refund cannot be undone.
 tested_against: localstripe 1.15.10 and a stateful fake
 
 vars:
-  # Stripe's smallest unit is a hundredth, except for these. That holds for ISK, UGX, HUF and TWD too.
-  decimals: {bif: 0, clp: 0, djf: 0, gnf: 0, jpy: 0, kmf: 0, krw: 0, mga: 0, pyg: 0, rwf: 0, vnd: 0, vuv: 0, xaf: 0,
-    xof: 0, xpf: 0, bhd: 3, jod: 3, kwd: 3, omr: 3, tnd: 3}
-  # Stripe's codes in a customer's words. Its own messages hold ids, and are not read out.
   reasons:
     amount_too_large: The amount is more than can be refunded
     charge_already_refunded: The payment has already been refunded
@@ -48,6 +48,11 @@ input:
         The payment's three-letter currency code, such as usd. It is checked against the refund, and converts nothing.
       type: string
       pattern: ^[A-Za-z]{3}$
+    customer:
+      description: The Stripe id of the customer who is asking (cus_...). Nothing is refunded if the payment is not theirs.
+      type: string
+      pattern: ^cus_[A-Za-z0-9_]+$
+      maxLength: 255
     reason:
       description: Why the payment is refunded.
       type: string
@@ -56,31 +61,60 @@ input:
 
 subject: payment {{ input.payment }}
 duplicates:
-  key: "[input.payment, input.?amount.orValue(0)]"
+  # A refund that is known only by its id has no twin: no two effects can own one record.
+  key: "has(input.payment) ? dyn([input.payment, input.?amount.orValue(0)]) : dyn(effect.id)"
   window: 24h
+  in_doubt: input.?payment.orValue(effect.id)
 
 wording:
   attempt: >-
-    {{ !has(input.amount) ? 'refund your payment' : !has(input.currency) ? 'issue your refund'
-      : 'refund ' + money_minor(input.amount, input.currency, customer.locale,
-        vars.decimals[?input.currency.lowerAscii()].orValue(2)) }}
+    {{ !has(input.amount) ? phrase('refund your payment') : !has(input.currency) ? phrase('issue your refund')
+      : phrase('refund {1}', [money_minor(input.amount, input.currency, customer.locale,
+        vars.decimals[?input.currency.lowerAscii()].orValue(2))]) }}
   confirmed: >-
     Your refund of
-    {{ money_minor(record.amount, record.currency, customer.locale, vars.decimals[?record.currency].orValue(2)) }}
-    has been issued, with reference {{ reference }}. It can take several days to show in your account.
-  follow_up: I'm keeping track of it, so there's no need to ask again.
+    {{ money_minor(reads.refund.amount, reads.refund.currency, customer.locale,
+      vars.decimals[?reads.refund.currency].orValue(2)) }}
+    has been issued. It can take several days to show in your account. Its reference is {{ reference }}.
   recovery: I can ask a colleague to look into the refund.
+  details:
+    - amount: input.amount
+      currency: input.?currency.orValue('')
+      units: minor
+      decimals: vars.decimals[?input.?currency.orValue('').lowerAscii()].orValue(2)
   proves:
     - that Stripe holds a successful refund of this amount against this payment
   does_not_prove:
     - that the money has reached the customer's account
     - that the bank will not return the refund later
+    - that the payment is this customer's, unless `customer` was given
     - that nobody made another refund for the same reason
+
+before:
+  # Only with `customer`, so that a key which may do nothing but refund is enough without it.
+  - name: payment
+    when: has(input.customer)
+    path: "/v1/{{ input.payment.startsWith('pi_') ? 'payment_intents' : 'charges' }}/{{ input.payment }}"
+    record: "{'customer': record.customer, 'amount': record.amount, 'currency': record.currency}"
+    missing: The payment could not be found
+    require:
+      - {that: record.customer == input.customer, else: The payment belongs to another account}
+      - that: "!has(input.currency) || record.currency == input.currency.lowerAscii()"
+        else: The payment was made in another currency
+
+approval:
+  when: "false"
+  summary: >-
+    Refund {{ cel.bind(code, before.?payment.?currency.orValue(input.?currency.orValue('')).lowerAscii(),
+      !has(input.amount) ? 'all that remains' : code == '' ? string(input.amount) + ' in the smallest unit'
+        : money_minor(input.amount, code, '', vars.decimals[?code].orValue(2))) }}
+    of payment {{ input.payment }}{{ has(input.customer) ? ' by ' + input.customer : '' }}
 
 write:
   path: /v1/refunds
   form:
-    payment_intent: &intent "{{ input.payment.startsWith('pi_') ? input.payment : omit() }}"
+    payment_intent: &intent >-
+      {{ !has(input.payment) ? cannot_check('`payment` is needed') : input.payment.startsWith('pi_') ? input.payment : omit() }}
     charge: &charge "{{ input.payment.startsWith('pi_') ? omit() : input.payment }}"
     amount: "{{ input.amount }}"
     reason: "{{ input.reason }}"
@@ -89,15 +123,6 @@ write:
   idempotency: {replay_within: 10m}
   reference: reply.body.id
   pending_when: reply.body.?status.orValue('') != 'succeeded'
-  # 409 is the same key still running, and 424 a failure somewhere behind Stripe.
-  unknown_when: >-
-    reply.status >= 400 && reply.status != 429 && (reply.status in [409, 424]
-      || reply.headers[?'stripe-should-retry'].orValue('') == 'true'
-      || reply.body.error.type in ['idempotency_error', 'api_error'])
-  throttled_when: reply.status == 400 && reply.body.error.?code.orValue('') == 'rate_limit'
-  internal_when: >-
-    !(reply.status in [400, 402, 404]) || reply.body.error.?code.orValue('')
-      in ['balance_insufficient', 'insufficient_funds', 'livemode_mismatch', 'parameter_missing', 'parameter_unknown']
   detail: >-
     cel.bind(error, reply.body.error,
       (error.?code.orValue('') in vars.reasons ? vars.reasons[error.code]
@@ -116,12 +141,22 @@ reads:
         : cel.bind(why, record.?failure_reason.orValue('unknown'),
           vars.failures[?why].orValue('The refund failed') + '. Stripe says: ' + why)
     expect:
+      - {field: refund, when: "!has(input.payment)", observed: record.id, equals: reference}
       - field: payment
         observed: "record[?(input.payment.startsWith('pi_') ? 'payment_intent' : 'charge')].orValue(null)"
         equals: input.payment
       - {field: amount, observed: "record.?amount.orValue(null)", equals: input.amount}
       - {field: currency, observed: "record.?currency.orValue(null)", equals: input.currency, as: casefold}
       - {field: reason, observed: "record.?reason.orValue(null)", equals: input.reason}
+  # A refund that the caller made itself has passed no `before`.
+  - name: payment
+    when: has(input.customer)
+    path: >-
+      /v1/{{ reads.refund.payment_intent != null ? 'payment_intents' : 'charges'
+      }}/{{ reads.refund.payment_intent != null ? reads.refund.payment_intent : reads.refund.charge }}
+    missing_when: "false"
+    expect:
+      - {field: customer, label: account, observed: record.customer, equals: input.customer}
 
 # The list has no filter on metadata.
 lookup:
@@ -131,9 +166,20 @@ lookup:
   where: type(item.?metadata.orValue(null)) == map
   match: item.metadata.?readback_effect.orValue('') == effect.id
   reference: item.id
-  next:
+  next: &next
     when: page.has_more
     query: {starting_after: "{{ page.data[size(page.data) - 1].id }}"}
+  audit: true
+
+sweep:
+  path: /v1/refunds
+  query: {created: {gte: "{{ int(unix(since)) }}"}, limit: 100}
+  items: page.data
+  reference: item.id
+  marker: item.metadata.readback_effect
+  summary: >-
+    {{ money_minor(item.amount, item.currency, '', vars.decimals[?item.currency].orValue(2)) }} of {{ item.charge }}, {{ item.status }}
+  next: *next
 
 # Subscribe to refund.created, refund.updated and refund.failed.
 webhook:

@@ -2,6 +2,9 @@
 #   twilio: {use: twilio, auth: {basic: {username: "${TWILIO_ACCOUNT_SID}", password: "${TWILIO_AUTH_TOKEN}"}}}
 # actions:
 #   send_text: {use: twilio.send_sms, vars: {account_sid: "${TWILIO_ACCOUNT_SID}", from: "+15551234567"}}
+#
+# With phone number redaction, the last four digits go unchecked. After a lost reply a redacted text cannot be told from
+# another customer's, so it goes to a person.
 connection: twilio
 description: >-
   Send a text message (SMS). It cannot be recalled, and delivery is confirmed later. Put everything in one message:
@@ -52,6 +55,10 @@ wording:
     - that anyone has read it
     - that the number belongs to the customer
 
+approval:
+  when: "false"
+  summary: Text “{{ input.body }}” to {{ input.to }}
+
 write:
   path: &messages /2010-04-01/Accounts/{{ vars.account_sid }}/Messages.json
   form:
@@ -81,7 +88,18 @@ reads:
         .orValue(record.status) + (record.?error_code.orValue(null) == null ? ''
           : '. Twilio gives error ' + string(record.error_code))
     expect:
-      - {field: to, label: phone number, observed: "record.?to.orValue(null)", equals: input.to, as: phone}
+      - field: to
+        label: phone number
+        when: "!(type(record.?to.orValue(null)) == string && record.to.endsWith('XXXX'))"
+        observed: record.?to.orValue(null)
+        equals: input.to
+        as: phone
+      # Redaction hides the last four digits.
+      - field: to
+        label: phone number
+        when: type(record.?to.orValue(null)) == string && record.to.endsWith('XXXX')
+        observed: record.to
+        equals: input.to.substring(0, size(input.to) - 4) + 'XXXX'
       # A trial account adds a prefix, and Smart Encoding retypes punctuation. Twilio accepts no empty text, so an
       # empty one was redacted afterwards.
       - field: body

@@ -4,7 +4,8 @@
 #   open_ticket: {use: zendesk.create_ticket}
 #
 # The token must be an agent's, and able to write tickets and to read tickets and users. `check --live` tries
-# only the tickets.
+# only the tickets. A trigger that overwrites the priority or the group shows as a difference, so leave out what your
+# triggers set.
 connection: zendesk
 description: >-
   Open a Zendesk support ticket for a customer. The customer can see its subject and text. It does not mean that a
@@ -62,6 +63,7 @@ input:
         maxItems: 100
 
 subject: ticket for {{ fold(input.requester.email) }}
+creates: ticket {{ reference }}
 duplicates:
   # A model that tries again rewords both subject and text. A second matter needs `allow_duplicate`.
   key: fold(input.requester.email)
@@ -77,6 +79,10 @@ wording:
     - that a person has seen or taken the ticket
     - that the customer was emailed
     - that the ticket stays with this group
+
+approval:
+  when: "false"
+  summary: Open the ticket “{{ input.subject }}” for {{ input.requester.email }}
 
 write:
   path: /api/v2/tickets
@@ -97,7 +103,9 @@ write:
       external_id: "{{ effect.id }}"
   reference: reply.body.ticket.id
   # Both suggest that a ticket may exist.
-  unknown_when: reply.status == 409 || (reply.status == 400 && reply.body.error == 'IdempotentRequestError')
+  unknown_when: >-
+    reply.status == 409
+      || (reply.status == 400 && type(reply.body) == map && reply.body.?error.orValue('') == 'IdempotentRequestError')
   internal_when: reply.status != 422
   # Some errors are plain text.
   detail: >-
@@ -151,6 +159,7 @@ lookup:
   next:
     when: page.?meta.?has_more.orValue(page.?next_page.orValue(null) != null)
     url: "has(page.links) ? page.links.next : page.next_page"
+  audit: true
 
 # For a webhook that subscribes to ticket events. One that a trigger calls must send the same `detail.id`.
 webhook:

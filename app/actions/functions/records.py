@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from app.actions.functions.registry import cel_function
-from app.claims.speech import in_words
+from app.base.values import in_words
 
 
 @cel_function
@@ -57,6 +57,20 @@ def string_values(mapping: dict[str, Any]) -> dict[str, str]:
 def join_lists(mapping: dict[str, Any]) -> dict[str, Any]:
     """The map with each list joined with semicolons, and other values as they are."""
     return {key: _as_string(value) if isinstance(value, list) else value for key, value in mapping.items()}
+
+
+@cel_function
+def as_fields(prefix: str, names: list[Any]) -> dict[str, str]:
+    """A map for an expectation's `fields`, with each name as a value under the prefix and the name."""
+    return {prefix + name: name for name in names}
+
+
+@cel_function
+def total(numbers: list[Any]) -> int:
+    """The sum of whole numbers, such as amounts from `minor_units`."""
+    if not all(type(number) is int for number in numbers):
+        raise ValueError("total() adds only whole numbers")
+    return int(sum(numbers))
 
 
 @cel_function

@@ -6,6 +6,8 @@
 base_url: https://slack.com/api
 auth:
   oauth: {token_url: "https://slack.com/api/oauth.v2.access"}
+# Slack says with a 200 that a rotating token has run out.
+expired_when: response.status == 200 && response.body.?error.orValue('') == 'token_expired'
 timeout: 15s
 # About one post a second, and 50 reads a minute. Slack allows far fewer reads to an app that is distributed
 # outside its Marketplace, so use an app of your own workspace.
