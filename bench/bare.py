@@ -23,7 +23,9 @@ async def lifespan(app):
     await app.state.pool.execute(
         "CREATE TABLE effects (id text PRIMARY KEY, key text UNIQUE, input json, status text, reference text)"
     )
-    app.state.client = httpx2.AsyncClient(base_url=PROVIDER_URL, trust_env=False, timeout=30)
+    # The default of 100 connections would hold a slow provider to 250 effects a second.
+    limits = {"limits": httpx2.Limits(max_connections=1000)} if PROVIDER_URL.endswith("/slow") else {}
+    app.state.client = httpx2.AsyncClient(base_url=PROVIDER_URL, trust_env=False, timeout=30, **limits)
     yield
 
 

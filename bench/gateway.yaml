@@ -1,8 +1,12 @@
 keys:
   - {name: bench, tenant: bench, role: operator, token: bench-token-0123456789}
+  - {name: noisy, tenant: noisy, role: agent, token: noisy-token-0123456789}
 
 connections:
-  stub: {base_url: "${PROVIDER_URL}", auth: {bearer: stub-token-0123456789}, timeout: 30s}
+  stub: &stub {base_url: "${PROVIDER_URL}", auth: {bearer: stub-token-0123456789}, timeout: 30s}
+  slow: {<<: *stub, base_url: "${PROVIDER_URL}/slow", limits: {concurrency: 1000}}
+  hung: {<<: *stub, base_url: "${PROVIDER_URL}/hang", timeout: 10s}
+  shaky: {<<: *stub, base_url: "${PROVIDER_URL}/shaky", limits: {rate: 600}}
 
 actions:
   # One write and one read, like the peers.
@@ -31,8 +35,11 @@ actions:
           - {field: price, observed: record.price, equals: input.price, as: decimal}
     timing: {watch: []}
 
-  # Each effect is also read again through the job queue while the load goes on.
+  # Each effect is also read again in the background while the load goes on.
   book_watched: {<<: *book, timing: {watch: [500ms]}}
+  book_slow: {<<: *book, connection: slow}
+  book_hung: {<<: *book, connection: hung}
+  book_shaky: {<<: *book, connection: shaky, timing: {watch: [], deadline: 1h}}
   book_watched_later: {<<: *book, timing: {watch: [30d]}}
   book_on_approval: {<<: *book, approval: {expires: 30d}}
   book_unfinished:

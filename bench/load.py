@@ -9,19 +9,20 @@ from dataclasses import dataclass
 
 import orjson
 
-TOKEN = "bench-token-0123456789"
+TOKEN, NOISY_TOKEN = "bench-token-0123456789", "noisy-token-0123456789"
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
 class Client:
     @classmethod
-    async def connect(cls, port):
+    async def connect(cls, port, token=TOKEN):
         client = cls()
+        client.token = token
         client.reader, client.writer = await asyncio.open_connection("127.0.0.1", port, limit=2**24)
         return client
 
     async def call(self, method, path, body=b"", headers=""):
-        head = f"{method} {path} HTTP/1.1\r\nhost: bench\r\nauthorization: Bearer {TOKEN}\r\n{headers}"
+        head = f"{method} {path} HTTP/1.1\r\nhost: bench\r\nauthorization: Bearer {self.token}\r\n{headers}"
         self.writer.write(
             f"{head}content-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n".encode() + body
         )
@@ -49,11 +50,12 @@ class Result:
     per_second: float
     median_ms: float
     p99_ms: float
+    cpu_ms: float = 0
 
 
-async def run(port, clients, seconds, action="book"):
+async def run(port, clients, seconds, action="book", token=TOKEN):
     """Every answer must be `confirmed`."""
-    connections = [await Client.connect(port) for _ in range(clients)]
+    connections = [await Client.connect(port, token) for _ in range(clients)]
     latencies, began = [], time.perf_counter()
 
     async def loop(client):

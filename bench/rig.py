@@ -1,5 +1,6 @@
 """Starts the processes that are measured, each on a database of its own in one Postgres."""
 
+import json
 import os
 import socket
 import subprocess
@@ -10,7 +11,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.db.cluster import Cluster, scratch_dir
+import psutil
+
+from app.commands.postgres.cluster import Cluster, scratch_dir
 from tests.support.http import free_port
 from tests.support.postgres import create_database
 
@@ -28,7 +31,12 @@ class Target:
         return f"http://127.0.0.1:{self.port}"
 
     def megabytes(self):
-        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.process.pid)])) / 1024
+        return psutil.Process(self.process.pid).memory_info().rss / 2**20
+
+    def cpu_seconds(self):
+        """Of its own processes, without Postgres."""
+        first = psutil.Process(self.process.pid)
+        return sum(sum(one.cpu_times()[:2]) for one in (first, *first.children()))
 
     def stop(self):
         self.process.terminate()
@@ -63,16 +71,18 @@ class Rig(ExitStack):
             time.sleep(0.1)
         raise RuntimeError(f"{arguments[0]} did not start:\n{log.read_text()[-2000:]}")
 
-    def gateway(self):
+    def gateway(self, *flags):
         port, url = free_port(), create_database(self.cluster.url)
-        return self._start(
-            port, url, ["app", "serve", "--config", str(CONFIG), "--port", str(port), "--database-url", url]
-        )
+        where = ["--config", str(CONFIG), "--port", str(port), "--database-url", url]
+        return self._start(port, url, ["app", "serve", *where, *flags])
 
-    def peer(self, module):
+    def peer(self, module, path=""):
         port, url = free_port(), create_database(self.cluster.url)
-        return self._start(port, url, [module, str(port), url, self.provider_url])
+        return self._start(port, url, [module, str(port), url, self.provider_url + path])
+
+    def ask_provider(self, path):
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(self.provider_url + path) as reply:
+            return json.load(reply)
 
     def writes(self):
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{self.provider_url}/count") as reply:
-            return int(reply.read())
+        return self.ask_provider("/count")

@@ -10,7 +10,7 @@ import uvloop
 
 from bench.load import TOKEN, Client
 from bench.rig import Rig
-from tests.console.support import signed_in
+from tests.interfaces.console.support import signed_in
 from tests.support.postgres import sql
 
 SMALL, INBOX, WAITERS = 10_000, 100, 1000
@@ -33,7 +33,7 @@ WITH copies AS (
 INSERT INTO events SELECT copies.id, number, at, type, status, data FROM copies, events WHERE effect_id = $1"""
 
 
-async def _post(client, action, key):
+async def post(client, action, key):
     body = orjson.dumps({"action": action, "input": {"order": key, "slot": "2027-03-02T15:00:00Z", "price": 1}})
     return orjson.loads(await client.call("POST", "/v1/effects?wait_ms=0", body, f"idempotency-key: {key}\r\n"))["id"]
 
@@ -41,7 +41,7 @@ async def _post(client, action, key):
 async def _models(port):
     client = await Client.connect(port)
     for number in range(INBOX):
-        await _post(client, "book_on_approval", f"inbox-{number}")
+        await post(client, "book_on_approval", f"inbox-{number}")
     return [orjson.loads(await client.submit(action))["id"] for action in ("book", "book_watched_later")]
 
 
@@ -49,7 +49,7 @@ def _fill(target, count):
     plain, watched = uvloop.run(_models(target.port))
     for first in range(1, count + 1, 100_000):
         sql(target.database_url, _COPY, plain, watched, first, min(first + 99_999, count))
-    for statement in ("VACUUM ANALYZE", "CHECKPOINT"):
+    for statement in ("TRUNCATE changed_effects", "VACUUM ANALYZE", "CHECKPOINT"):
         sql(target.database_url, statement)
 
 
@@ -90,7 +90,7 @@ async def _time(targets):
 
 
 async def _wait(target):
-    path = f"/v1/effects/{await _post(await Client.connect(target.port), 'book_unfinished', 'waited-on')}?wait_ms=5000"
+    path = f"/v1/effects/{await post(await Client.connect(target.port), 'book_unfinished', 'waited-on')}?wait_ms=5000"
     clients = [await Client.connect(target.port) for _ in range(WAITERS)]
     waits = asyncio.gather(*(client.call("GET", path) for client in clients))
     await asyncio.sleep(3)

@@ -10,10 +10,11 @@ from bench.rig import Rig
 from tests.support.postgres import sql
 
 CLIENTS = (1, 32, 256)
+SLOW_CLIENTS = 1000
 
 
 def _measure(rig, target, action, clients, seconds):
-    before, began = rig.writes(), time.perf_counter()
+    before, cpu, began = rig.writes(), target.cpu_seconds(), time.perf_counter()
     result = uvloop.run(load.run(target.port, clients, seconds, action))
     assert rig.writes() - before == result.count, "the provider's count of writes differs from the answers"
     if action == "book_watched":
@@ -21,30 +22,46 @@ def _measure(rig, target, action, clients, seconds):
         while sql(target.database_url, "SELECT FROM effects WHERE next_check_at IS NOT NULL LIMIT 1"):
             time.sleep(0.1)
         result.per_second = result.count / (time.perf_counter() - began)
+    result.cpu_ms = (target.cpu_seconds() - cpu) * 1000 / result.count
     return result
+
+
+def _compare(rig, contenders, clients, seconds, rounds):
+    results = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, (target, action) in contenders.items():
+            results[name].append(_measure(rig, target, action, clients, seconds))
+    bare = statistics.median(one.per_second for one in results["bare handler"])
+    for name, runs in results.items():
+        rate, median, p99, cpu = (
+            statistics.median(getattr(one, figure) for one in runs)
+            for figure in ("per_second", "median_ms", "p99_ms", "cpu_ms")
+        )
+        print(
+            f"{clients:>7}  {name:<26}{rate:>11.0f}{rate / bare:>8.2f}{median:>11.1f}{p99:>9.1f}{cpu:>8.2f}", flush=True
+        )
 
 
 def main(seconds, rounds):
     with Rig() as rig:
-        gateway = rig.gateway()
+        gateway, two = rig.gateway(), rig.gateway("--workers", "2")
         contenders = {
             "gateway": (gateway, "book"),
             "bare handler": (rig.peer("bench.bare"), "book"),
             "DBOS": (rig.peer("bench.workflow"), "book"),
             "gateway, with a re-read": (gateway, "book_watched"),
+            "gateway, two processes": (two, "book"),
         }
         for target, action in contenders.values():
             _measure(rig, target, action, 32, 1)
-        print(f"{'clients':>7}  {'':<24}{'per second':>11}{'x bare':>8}{'x DBOS':>8}{'median ms':>11}{'p99 ms':>9}")
+        print(f"{'clients':>7}  {'':<26}{'per second':>11}{'x bare':>8}{'median ms':>11}{'p99 ms':>9}{'CPU ms':>8}")
         for clients in CLIENTS:
-            results = {name: [] for name in contenders}
-            for _ in range(rounds):
-                for name, (target, action) in contenders.items():
-                    results[name].append(_measure(rig, target, action, clients, seconds))
-            rates = {name: statistics.median(one.per_second for one in runs) for name, runs in results.items()}
-            for name, runs in results.items():
-                median = statistics.median(one.median_ms for one in runs)
-                p99 = statistics.median(one.p99_ms for one in runs)
-                ratios = f"{rates[name] / rates['bare handler']:>8.2f}{rates[name] / rates['DBOS']:>8.2f}"
-                print(f"{clients:>7}  {name:<24}{rates[name]:>11.0f}{ratios}{median:>11.1f}{p99:>9.1f}", flush=True)
+            _compare(rig, contenders, clients, seconds, rounds)
+        print("With a provider that takes 200 ms for each call:")
+        slow = {
+            "gateway": (gateway, "book_slow"),
+            "bare handler": (rig.peer("bench.bare", "/slow"), "book"),
+            "gateway, two processes": (two, "book_slow"),
+        }
+        _compare(rig, slow, SLOW_CLIENTS, 2 * seconds, rounds)
         print(f"The gateway's memory after all of that: {gateway.megabytes():.0f} MB")
