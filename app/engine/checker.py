@@ -97,7 +97,7 @@ class Checker:
         owned: set[str] = set()
         if keys and lookup.matches_by == "content":
             # In this order, an effect that learns its reference in between is seen twice, and not missed.
-            rivals = await self._rivals(action, lookup, effect)
+            rivals = await self._rivals(action, lookup, effect, keys)
             owned = await self.store.related.owned(keys, effect.id)
         finding = matching.judge(effect, lookup, scope, found, keys, owned, rivals, started_at)
         if finding.record_key and await self._is_twins(effect, finding.candidates[0], finding.record_key):
@@ -109,9 +109,11 @@ class Checker:
             return False
         return bool(await self.store.related.owned({reference: record_key}, effect.id))
 
-    async def _rivals(self, action: Action, lookup: Lookup, effect: Effect) -> list[matching.Rival] | None:
+    async def _rivals(
+        self, action: Action, lookup: Lookup, effect: Effect, record_keys: dict[str, str]
+    ) -> list[matching.Rival] | None:
         """The effects whose record would be in the same list, even under another action's name."""
-        others = await self.store.related.rivals(effect.intent)
+        others = await self.store.related.rivals(effect.intent, record_keys)
         if len(others) >= MAX_RELATED:
             return None
         rivals = []

@@ -15,7 +15,7 @@ from app.core.observations import MAX_MATCHES, Finding, ReadResult, Search
 
 
 class Rival(NamedTuple):
-    """Another effect that is missing its record, and the look-up by which it would know it."""
+    """Another effect that may have made a record which it does not own, and the look-up by which it would know it."""
 
     lookup: Lookup
     scope: Scope

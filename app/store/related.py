@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from app.core.effect import Effect, Intent
 from app.store.effects import effects_where
 from app.store.pool import Database
-from app.store.tables import VOUCHED
+from app.store.tables import UNNAMED
 
 MAX_RELATED = 200
 MAX_TWINS = 50
@@ -36,6 +36,21 @@ INSERT INTO twin_aliases (duplicate_key, effect_id) SELECT * FROM unnest($1::tex
 ON CONFLICT DO NOTHING"""
 # The tenant is compared first, so that the intents of other tenants need not be parsed.
 _IN_REALM = "CASE WHEN $3 = '' OR tenant = $4 THEN coalesce(intent ->> 'realm', '') = $3 END"
+_OTHERS = f"SELECT id FROM effects WHERE connection = $1 AND id <> $2 AND {_IN_REALM}"
+_MAY_HAVE_MADE_IT = (
+    # An operator's pick can still prove wrong.
+    """NOT settled AND status IN ('sending', 'unknown', 'pending', 'acknowledged')
+        AND (reference IS NULL OR matched_by = 'operator')""",
+    f"{UNNAMED} AND status IN ('confirmed', 'acknowledged') AND updated_at >= to_timestamp($5)",
+    # So can "did not happen", for as long as the record is looked for.
+    f"{UNNAMED} AND status = 'contradicted' AND (updated_at >= to_timestamp($5) OR next_check_at IS NOT NULL)",
+    # An action that reads the record at another address, or not at all, gives it another key.
+    "reference = ANY($6) AND coalesce(record_key, '') <> ALL($7)",
+)
+# One statement sees one moment, so an effect that moves from one of these groups to another is not missed.
+_RIVALS = "id = ANY(ARRAY({}))".format(
+    " UNION ALL ".join(f"({_OTHERS} AND {group} LIMIT {MAX_RELATED})" for group in _MAY_HAVE_MADE_IT)
+)
 _STANDS = "(NOT settled OR status IN ('confirmed', 'acknowledged'))"
 
 
@@ -97,23 +112,11 @@ class RelatedEffects:
             ORDER BY created_at DESC, id DESC LIMIT {MAX_RELATED}"""
         return await effects_where(self._db, condition, tenant, reference)
 
-    async def rivals(self, intent: Intent) -> list[Effect]:
-        """Effects that went to the same account at the provider, and may have a record that they cannot name."""
+    async def rivals(self, intent: Intent, record_keys: dict[str, str]) -> list[Effect]:
+        """Effects that went to the same account, and may have made one of these records without owning it."""
         same = intent.connection, intent.id, intent.realm, intent.tenant
-        searching = await effects_where(
-            self._db,
-            f"""NOT settled AND status IN ('sending', 'unknown', 'pending', 'acknowledged') AND connection = $1
-                AND reference IS NULL AND id <> $2 AND {_IN_REALM} ORDER BY id DESC LIMIT {MAX_RELATED}""",
-            *same,
-        )
-        # An operator's word settles an effect without naming its record. An effect only ever moves from the first
-        # query's answer to this one's, so it cannot slip between them.
-        return searching + await effects_where(
-            self._db,
-            f"""{VOUCHED} AND connection = $1 AND id <> $2 AND updated_at >= to_timestamp($5) AND {_IN_REALM}
-                LIMIT {MAX_RELATED}""",
-            *same,
-            intent.created_at,
+        return await effects_where(
+            self._db, _RIVALS, *same, intent.created_at, list(record_keys), list(record_keys.values())
         )
 
     async def owned(self, record_keys: dict[str, str], other_than: str) -> set[str]:

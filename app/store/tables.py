@@ -14,7 +14,11 @@ from app.store import tenant_tables as tenant_tables
 NEEDS_PERSON = "(handoff IN ('requested', 'accepted') OR status IN ('awaiting_approval', 'unknown') OR correction_owed)"
 OPEN_CASE = "handoff IN ('requested', 'accepted')"
 CLAIMED = "matched_by IN ('caller', 'operator', 'content')"
-VOUCHED = "status = 'confirmed' AND matched_by IS NULL"
+UNNAMED = (
+    "settled AND reference IS NULL AND status IN ('confirmed', 'acknowledged', 'contradicted')"
+    " AND (lane IS NULL OR matched_by IS NULL)"
+)
+"""It may have made a record, and settled without naming one. An update that is known by its state made none."""
 PURGEABLE = "settled AND NOT purged AND next_check_at IS NULL"
 
 
@@ -55,7 +59,7 @@ class EffectRow(SQLModel, table=True):
         _index("effects_handoff", "tenant", "handoff", "id", where="handoff IS NOT NULL"),
         _index("effects_inbox", "tenant", "id", where=NEEDS_PERSON),
         _index("effects_unsettled", "status", "connection", where="NOT settled"),
-        _index("effects_vouched", "connection", "updated_at", where=VOUCHED),
+        _index("effects_unnamed", "connection", "status", "updated_at", where=UNNAMED),
         _index("effects_purgeable", "updated_at", where=PURGEABLE),
         _index("effects_input", "input_key", where="NOT settled"),
         _index("effects_doubt", "doubt_key", where="doubt_key IS NOT NULL AND NOT settled"),

@@ -14,7 +14,13 @@ def gateway(start_module_gateway, shop):
     lookup = booking()["lookup"] | {"match": "item.slot == input.slot", "created": "item.created"}
     alike = booking(lookup=lookup, duplicates={"key": "effect.id"})
     blind = alike | {"lookup": None}
-    return start_module_gateway(config(shop, {"book": alike, "alias": alike, "blind": blind, "update": update()}))
+    unread = {"reads": [], "allow_performed": False, "wording": {"attempt": "book your repair"}}
+    unnamed = blind | unread | {"write": alike["write"] | {"reference": None}}
+    listed = {"field": "listed", "observed": "record.rows.size() > 0", "equals": "true"}
+    by_state = unnamed | {"reads": [{"name": "list", "path": "/{{ input.branch }}/records", "expect": [listed]}]}
+    others = {"alias": alike, "blind": blind, "unread": blind | unread, "unnamed": unnamed, "by_state": by_state}
+    slow = alike | {"timing": {"poll_max": "30s", "watch": ["1h"]}}
+    return start_module_gateway(config(shop, {"book": alike, "slow": slow, "update": update()} | others))
 
 
 def submit(gateway, branch, action="book", **options):
@@ -73,11 +79,46 @@ def test_record_that_either_of_two_effects_could_have_made_confirms_neither(gate
     assert (gateway.get(rival)["status"], len(branch.writes)) == ("unknown", 2)
 
 
-def test_record_is_not_taken_once_an_operator_gave_it_to_a_rival(gateway, branch):
-    effect, rival = lost(gateway, branch, "book", "book")
+@pytest.mark.parametrize("outcome", ["happened", "did_not_happen"])
+def test_operators_word_on_a_rival_does_not_free_the_record(gateway, branch, outcome):
+    effect, rival = lost(gateway, branch, "book", "blind")
+    gateway.did(rival, "resolve", {"outcome": outcome, "note": "I asked the branch."}, who="desk")
     keep(branch, time.time())
-    gateway.did(rival, "resolve", {"outcome": "happened", "note": "The record is this one's."}, who="desk")
     stays_unknown(gateway, effect, "unproven_match")
+
+
+def test_pick_that_no_read_has_checked_does_not_free_the_record(gateway, branch):
+    effect, rival = lost(gateway, branch, "book", "blind")
+    branch.on_read = lambda name: branch.fetch(name) if name in branch.records else Reply(500)
+    gateway.did(rival, "pick", {"reference": "mistyped"}, who="desk")
+    keep(branch, time.time())
+    stays_unknown(gateway, effect, "unproven_match")
+
+
+def test_retry_is_not_confirmed_while_the_first_may_still_turn_up(gateway, branch):
+    (first,) = lost(gateway, branch, "slow")
+    gateway.did(first, "resolve", {"outcome": "did_not_happen", "note": "I asked the branch."}, who="desk")
+    (retry,) = lost(gateway, branch, "book")
+    keep(branch, time.time())
+    stays_unknown(gateway, retry, "unproven_match")
+
+
+@pytest.mark.parametrize(
+    ("action", "status"), [("unnamed", "acknowledged"), ("unread", "acknowledged"), ("by_state", "confirmed")]
+)
+def test_record_of_a_settled_effect_that_does_not_read_it_by_reference_is_not_taken(gateway, branch, action, status):
+    (effect,) = lost(gateway, branch, "book")
+    branch.on_write = lambda body: branch.create(body, created=time.time())
+    gateway.until(submit(gateway, branch, action), status)
+    stays_unknown(gateway, effect, "unproven_match")
+
+
+def test_effect_that_had_ended_before_is_no_rival(gateway, branch):
+    (first,) = lost(gateway, branch, "blind")
+    gateway.did(first, "resolve", {"outcome": "did_not_happen", "note": "I asked the branch."}, who="desk")
+    (retry,) = lost(gateway, branch, "book")
+    record = keep(branch, time.time())
+    assert gateway.until(retry, "confirmed")["reference"] == record
 
 
 @pytest.mark.parametrize("created", [None, "yesterday", "2026-09-21T14:13:20"])

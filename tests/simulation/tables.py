@@ -203,11 +203,18 @@ class Related(Part):
         found = (one for one in self.tables.where(tenant=tenant) if one.reference == reference and _stands(one))
         return sorted(found, key=lambda one: (one.intent.created_at, one.id), reverse=True)[:MAX_RELATED]
 
-    def rivals(self, intent):
+    def rivals(self, intent, record_keys):
         def is_rival(one):
-            if one.status == "confirmed":
-                return one.matched_by is None and one.updated_at >= intent.created_at
-            return not one.settled and one.status in (*IN_DOUBT, "pending", "acknowledged") and one.reference is None
+            if one.reference in record_keys and one.record_key not in record_keys.values():
+                return True
+            if not one.settled:
+                is_unsure = one.reference is None or one.matched_by == "operator"
+                return is_unsure and one.status in (*IN_DOUBT, "pending", "acknowledged")
+            if one.reference is not None or (one.intent.lane is not None and one.matched_by is not None):
+                return False
+            if one.status == "contradicted" and one.id in self.tables.timers:
+                return True
+            return one.status in ("confirmed", "acknowledged", "contradicted") and one.updated_at >= intent.created_at
 
         return [one for one in self.tables.where(connection=intent.connection) if one.id != intent.id and is_rival(one)]
 

@@ -11,6 +11,9 @@ class Timers:
         self._timers = {}
         """By effect: its backlog, and when it is due."""
 
+    def __contains__(self, effect_id):
+        return effect_id in self._timers
+
     def set(self, effect_id, backlog, due_at):
         if due_at is None:
             self._timers.pop(effect_id, None)
