@@ -1,13 +1,20 @@
 """A few seconds of the simulation."""
 
+import asyncio
+import random
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import orjson
 import pytest
 
+from app.store.timers import Backlog
+from tests.simulation.loop import VirtualClock, VirtualLoop
 from tests.simulation.regressions import REGRESSIONS, first_seed
+from tests.simulation.replicas import Fleet
 from tests.simulation.search import judged
+from tests.simulation.timers import Timers
 from tests.simulation.world import simulate
 from tests.support.paths import ROOT
 
@@ -33,3 +40,18 @@ def test_one_seed_gives_one_history_in_any_process():
 
 def test_fault_is_found_when_its_fix_is_taken_out():
     assert first_seed(REGRESSIONS["A second customer's request is taken for a twin"], range(1, 20))
+
+
+@pytest.mark.parametrize("is_parked", [True, False])
+def test_resting_replica_is_woken_before_a_timer_only_for_a_parked_backlog(is_parked):
+    async def is_woken():
+        dice, clock = random.Random(1), VirtualClock(asyncio.get_running_loop())
+        fleet, has_work = Fleet(dice, clock, internet=None), asyncio.Event()
+        fleet.up.append(SimpleNamespace(has_work=has_work))
+        backlog = Backlog(("provider",), "reads", "acme", is_parked=is_parked)
+        Timers({}, dice, fleet.on_timer).set("eff_1", backlog.name, clock.now() + 600)
+        await asyncio.sleep(1)
+        return has_work.is_set()
+
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        assert runner.run(is_woken()) is is_parked

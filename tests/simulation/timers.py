@@ -19,7 +19,8 @@ class Timers:
             self._timers.pop(effect_id, None)
         else:
             self._timers[effect_id] = backlog, due_at
-        self._on_timer(effect_id, due_at)
+        # A worker probes a parked backlog whatever its timers, so there is work at once.
+        self._on_timer(effect_id, 0 if backlog_named(backlog).is_parked else due_at)
 
     def wake(self, effect_id, now):
         self.set(effect_id, self._timers[effect_id][0], now)
