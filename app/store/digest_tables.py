@@ -1,19 +1,11 @@
 """The tables behind the report and the search. All but `catches` are worked out from the effects."""
 
 from datetime import date, datetime
-from typing import Any
 
-from sqlalchemy import Column, DateTime, Index, Table, Text, text
+from sqlalchemy import Column, Index, Table, Text, text
 from sqlmodel import Field, SQLModel
 
-
-def _text(*, key: bool = False) -> Any:
-    return Field(sa_column=Column(Text(collation="C"), primary_key=key, nullable=False))
-
-
-def _time() -> Any:
-    return Field(sa_column=Column(DateTime(timezone=True), nullable=False))
-
+from app.store import columns
 
 CHANGED_EFFECTS = Table(
     "changed_effects",
@@ -30,21 +22,21 @@ class EffectMarksRow(SQLModel, table=True):
     __tablename__ = "effect_marks"
     __table_args__ = (Index("effect_marks_notable", "tenant", "id", postgresql_where=text("notable")),)
 
-    tenant: str = _text(key=True)
-    id: str = _text(key=True)
-    action: str = _text()
-    created_at: datetime = _time()
-    marks: str = _text()
+    tenant: str = columns.text(key=True)
+    id: str = columns.text(key=True)
+    action: str = columns.text()
+    created_at: datetime = columns.time()
+    marks: str = columns.text()
     notable: bool
 
 
 class TallyRow(SQLModel, table=True):
     __tablename__ = "tallies"
 
-    tenant: str = _text(key=True)
+    tenant: str = columns.text(key=True)
     day: date = Field(primary_key=True)
-    action: str = _text(key=True)
-    mark: str = _text(key=True)
+    action: str = columns.text(key=True)
+    mark: str = columns.text(key=True)
     count: int
 
 
@@ -53,11 +45,11 @@ class SearchBlockRow(SQLModel, table=True):
 
     __tablename__ = "search_blocks"
 
-    tenant: str = _text(key=True)
-    action: str = _text(key=True)
-    first: str = _text(key=True)
-    codes: str = _text()
-    words: str = _text()
+    tenant: str = columns.text(key=True)
+    action: str = columns.text(key=True)
+    first: str = columns.text(key=True)
+    codes: str = columns.text()
+    words: str = columns.text()
 
 
 class CatchRow(SQLModel, table=True):
@@ -66,9 +58,9 @@ class CatchRow(SQLModel, table=True):
     __tablename__ = "catches"
     __table_args__ = (Index("catches_when", "tenant", "figure", "at"),)
 
-    tenant: str = _text(key=True)
-    about: str = _text(key=True)
-    figure: str = _text(key=True)
-    digest: str = _text(key=True)
-    made_by: str = _text()
-    at: datetime = _time()
+    tenant: str = columns.text(key=True)
+    about: str = columns.text(key=True)
+    figure: str = columns.text(key=True)
+    digest: str = columns.text(key=True)
+    made_by: str = columns.text()
+    at: datetime = columns.time()

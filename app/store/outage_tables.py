@@ -3,16 +3,10 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ARRAY, JSON, Column, DateTime, Index, Text, text
+from sqlalchemy import ARRAY, Column, Index, Text, text
 from sqlmodel import Field, SQLModel
 
-
-def _text(*, key: bool = False) -> Any:
-    return Field(sa_column=Column(Text(collation="C"), primary_key=key, nullable=False))
-
-
-def _time(*, null: bool = False) -> Any:
-    return Field(sa_column=Column(DateTime(timezone=True), nullable=null))
+from app.store import columns
 
 
 class OutageRow(SQLModel, table=True):
@@ -21,15 +15,15 @@ class OutageRow(SQLModel, table=True):
     __tablename__ = "outages"
     __table_args__ = (Index("outages_account", "connection", "realm", unique=True),)
 
-    id: str = _text(key=True)
-    connection: str = _text()
-    realm: str = _text()
+    id: str = columns.text(key=True)
+    connection: str = columns.text()
+    realm: str = columns.text()
     reads: bool
     writes: bool
-    trouble: str = _text()
+    trouble: str = columns.text()
     told: list[str] = Field(sa_column=Column(ARRAY(Text), nullable=False, server_default=text("'{}'")))
-    began_at: datetime = _time()
-    recovered_at: datetime | None = _time(null=True)
+    began_at: datetime = columns.time()
+    recovered_at: datetime | None = columns.time(null=True)
 
 
 class ReplicaRow(SQLModel, table=True):
@@ -37,7 +31,7 @@ class ReplicaRow(SQLModel, table=True):
 
     __tablename__ = "replicas"
 
-    id: str = _text(key=True)
-    config_hash: str = _text()
-    listeners: list[dict[str, Any]] = Field(sa_column=Column(JSON, nullable=False))
-    seen_at: datetime = _time()
+    id: str = columns.text(key=True)
+    config_hash: str = columns.text()
+    listeners: list[dict[str, Any]] = columns.json()
+    seen_at: datetime = columns.time()

@@ -4,9 +4,10 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, CheckConstraint, Column, DateTime, Index, Numeric, Text, text
+from sqlalchemy import BigInteger, CheckConstraint, Column, Index, Numeric, text
 from sqlmodel import Field, SQLModel
 
+from app.store import columns
 from app.store import digest_tables as digest_tables
 from app.store import outage_tables as outage_tables
 from app.store import tenant_tables as tenant_tables
@@ -22,21 +23,8 @@ UNNAMED = (
 PURGEABLE = "settled AND NOT purged AND next_check_at IS NULL"
 
 
-def _text(*, key: bool = False, null: bool = False) -> Any:
-    return Field(sa_column=Column(Text(collation="C"), primary_key=key, nullable=null))
-
-
-def _time(*, null: bool = False) -> Any:
-    return Field(sa_column=Column(DateTime(timezone=True), nullable=null))
-
-
-def _json() -> Any:
-    # `json` keeps a caller's numbers and key order as they came, which `jsonb` does not.
-    return Field(sa_column=Column(JSON, nullable=False))
-
-
-def _index(name: str, *columns: str, where: str | None = None, unique: bool = False) -> Index:
-    return Index(name, *columns, unique=unique, postgresql_where=text(where) if where else None)
+def _index(name: str, *names: str, where: str | None = None, unique: bool = False) -> Index:
+    return Index(name, *names, unique=unique, postgresql_where=text(where) if where else None)
 
 
 class EffectRow(SQLModel, table=True):
@@ -67,39 +55,39 @@ class EffectRow(SQLModel, table=True):
         CheckConstraint("fence = version", name="effects_fence"),
     )
 
-    id: str = _text(key=True)
-    tenant: str = _text()
-    idempotency_key: str = _text()
-    action: str = _text()
-    connection: str = _text()
-    conversation: str | None = _text(null=True)
-    customer_id: str | None = _text(null=True)
-    subject: str | None = _text(null=True)
-    duplicate_key: str = _text()
+    id: str = columns.text(key=True)
+    tenant: str = columns.text()
+    idempotency_key: str = columns.text()
+    action: str = columns.text()
+    connection: str = columns.text()
+    conversation: str | None = columns.text(null=True)
+    customer_id: str | None = columns.text(null=True)
+    subject: str | None = columns.text(null=True)
+    duplicate_key: str = columns.text()
     twin_number: int
-    input_key: str | None = _text(null=True)
-    doubt_key: str | None = _text(null=True)
-    lane: str | None = _text(null=True)
+    input_key: str | None = columns.text(null=True)
+    doubt_key: str | None = columns.text(null=True)
+    lane: str | None = columns.text(null=True)
     turn: int
-    created_at: datetime = _time()
+    created_at: datetime = columns.time()
     version: int
     fence: int | None = None
     """Equal to the version, or null. Release 0.1 does not move it, so it cannot change a row that has one."""
-    status: str = _text()
+    status: str = columns.text()
     settled: bool
-    reference: str | None = _text(null=True)
-    record_key: str | None = _text(null=True)
-    matched_by: str | None = _text(null=True)
-    handoff: str | None = _text(null=True)
+    reference: str | None = columns.text(null=True)
+    record_key: str | None = columns.text(null=True)
+    matched_by: str | None = columns.text(null=True)
+    handoff: str | None = columns.text(null=True)
     overdue: bool
     correction_owed: bool
     purged: bool
-    updated_at: datetime = _time()
-    line: str = _text()
+    updated_at: datetime = columns.time()
+    line: str = columns.text()
     """The backlog that the next step waits in. The column keeps the name that release 0.1 writes to."""
-    next_check_at: datetime | None = _time(null=True)
-    intent: dict[str, Any] = _json()
-    state: dict[str, Any] = _json()
+    next_check_at: datetime | None = columns.time(null=True)
+    intent: dict[str, Any] = columns.json()
+    state: dict[str, Any] = columns.json()
 
 
 class EventRow(SQLModel, table=True):
@@ -107,12 +95,12 @@ class EventRow(SQLModel, table=True):
 
     __tablename__ = "events"
 
-    effect_id: str = _text(key=True)
+    effect_id: str = columns.text(key=True)
     number: int = Field(primary_key=True)
-    at: datetime = _time()
-    type: str = _text()
-    status: str = _text()
-    data: dict[str, Any] = _json()
+    at: datetime = columns.time()
+    type: str = columns.text()
+    status: str = columns.text()
+    data: dict[str, Any] = columns.json()
 
 
 class TwinAliasRow(SQLModel, table=True):
@@ -120,8 +108,8 @@ class TwinAliasRow(SQLModel, table=True):
 
     __tablename__ = "twin_aliases"
 
-    duplicate_key: str = _text(key=True)
-    effect_id: str = _text(key=True)
+    duplicate_key: str = columns.text(key=True)
+    effect_id: str = columns.text(key=True)
 
 
 class ConversationLinkRow(SQLModel, table=True):
@@ -129,9 +117,9 @@ class ConversationLinkRow(SQLModel, table=True):
 
     __tablename__ = "conversation_links"
 
-    tenant: str = _text(key=True)
-    conversation: str = _text(key=True)
-    effect_id: str = _text(key=True)
+    tenant: str = columns.text(key=True)
+    conversation: str = columns.text(key=True)
+    effect_id: str = columns.text(key=True)
 
 
 class ConversationRow(SQLModel, table=True):
@@ -146,26 +134,26 @@ class ConversationRow(SQLModel, table=True):
         _index("conversations_old", "updated_at"),
     )
 
-    digest: str = _text(key=True)
-    tenant: str = _text()
-    id: str = _text()
+    digest: str = columns.text(key=True)
+    tenant: str = columns.text()
+    id: str = columns.text()
     version: int
-    customer_id: str | None = _text(null=True)
-    handoff: str | None = _text(null=True)
+    customer_id: str | None = columns.text(null=True)
+    handoff: str | None = columns.text(null=True)
     overdue: bool
-    announce_at: datetime | None = _time(null=True)
-    updated_at: datetime = _time()
-    state: dict[str, Any] = _json()
+    announce_at: datetime | None = columns.time(null=True)
+    updated_at: datetime = columns.time()
+    state: dict[str, Any] = columns.json()
 
 
 class ConversationEntryRow(SQLModel, table=True):
     __tablename__ = "conversation_entries"
 
-    digest: str = _text(key=True)
+    digest: str = columns.text(key=True)
     number: int = Field(primary_key=True)
-    at: datetime = _time()
-    type: str = _text()
-    data: dict[str, Any] = _json()
+    at: datetime = columns.time()
+    type: str = columns.text()
+    data: dict[str, Any] = columns.json()
 
 
 class SpendRow(SQLModel, table=True):
@@ -178,14 +166,14 @@ class SpendRow(SQLModel, table=True):
         _index("spends_old", "keep_until"),
     )
 
-    budget_key: str = _text(key=True)
+    budget_key: str = columns.text(key=True)
     number: int = Field(sa_column=Column(BigInteger, primary_key=True, autoincrement=False))
-    effect_id: str = _text()
-    tenant: str = _text()
+    effect_id: str = columns.text()
+    tenant: str = columns.text()
     amount: Decimal = Field(sa_column=Column(Numeric, nullable=False))
     given_back: bool
-    at: datetime = _time()
-    keep_until: datetime = _time()
+    at: datetime = columns.time()
+    keep_until: datetime = columns.time()
 
 
 class DeliveryRow(SQLModel, table=True):
@@ -199,52 +187,52 @@ class DeliveryRow(SQLModel, table=True):
         _index("deliveries_failed", "tenant", "id", where="state = 'failed'"),
     )
 
-    id: str = _text(key=True)
-    tenant: str = _text()
-    endpoint: str = _text()
-    effect_id: str = _text()
+    id: str = columns.text(key=True)
+    tenant: str = columns.text()
+    endpoint: str = columns.text()
+    effect_id: str = columns.text()
     number: int
-    type: str = _text()
-    state: str = _text()
+    type: str = columns.text()
+    state: str = columns.text()
     attempts: int
-    last_result: str | None = _text(null=True)
-    created_at: datetime = _time()
-    next_attempt_at: datetime | None = _time(null=True)
-    payload: dict[str, Any] = _json()
+    last_result: str | None = columns.text(null=True)
+    created_at: datetime = columns.time()
+    next_attempt_at: datetime | None = columns.time(null=True)
+    payload: dict[str, Any] = columns.json()
 
 
 class DefinitionRow(SQLModel, table=True):
     __tablename__ = "definitions"
 
-    digest: str = _text(key=True)
-    source: dict[str, Any] = _json()
+    digest: str = columns.text(key=True)
+    source: dict[str, Any] = columns.json()
 
 
 class PauseRow(SQLModel, table=True):
     __tablename__ = "pauses"
 
-    tenant: str = _text(key=True)
-    kind: str = _text(key=True)
-    name: str = _text(key=True)
-    paused_by: str = _text()
-    paused_at: datetime = _time()
-    note: str | None = _text(null=True)
+    tenant: str = columns.text(key=True)
+    kind: str = columns.text(key=True)
+    name: str = columns.text(key=True)
+    paused_by: str = columns.text()
+    paused_at: datetime = columns.time()
+    note: str | None = columns.text(null=True)
 
 
 class OAuthTokenRow(SQLModel, table=True):
     __tablename__ = "oauth_tokens"
 
-    grant_key: str = _text(key=True)
+    grant_key: str = columns.text(key=True)
     version: int
     sealed: bytes | None = None
-    lease_until: datetime = _time()
+    lease_until: datetime = columns.time()
 
 
 class RateLimitRow(SQLModel, table=True):
     __tablename__ = "rate_limits"
 
-    connection: str = _text(key=True)
-    free_at: datetime = _time()
+    connection: str = columns.text(key=True)
+    free_at: datetime = columns.time()
 
 
 class ConsoleSessionRow(SQLModel, table=True):
@@ -252,6 +240,6 @@ class ConsoleSessionRow(SQLModel, table=True):
 
     __tablename__ = "console_sessions"
 
-    digest: str = _text(key=True)
-    key_digest: str = _text()
-    expires_at: datetime = _time()
+    digest: str = columns.text(key=True)
+    key_digest: str = columns.text()
+    expires_at: datetime = columns.time()

@@ -3,16 +3,10 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Column, DateTime, Index, Text
+from sqlalchemy import BigInteger, Column, Index
 from sqlmodel import Field, SQLModel
 
-
-def _text(*, key: bool = False, null: bool = False) -> Any:
-    return Field(sa_column=Column(Text(collation="C"), primary_key=key, nullable=null))
-
-
-def _time() -> Any:
-    return Field(sa_column=Column(DateTime(timezone=True), nullable=False))
+from app.store import columns
 
 
 class TenantEntryRow(SQLModel, table=True):
@@ -21,15 +15,15 @@ class TenantEntryRow(SQLModel, table=True):
     __tablename__ = "tenant_entries"
     __table_args__ = (Index("tenant_entries_tenant", "tenant", "grant_key"),)
 
-    kind: str = _text(key=True)
-    tenant: str = _text(key=True)
-    name: str = _text(key=True)
-    account: str = _text(key=True)
-    value: dict[str, Any] = Field(sa_column=Column(JSON, nullable=False))
+    kind: str = columns.text(key=True)
+    tenant: str = columns.text(key=True)
+    name: str = columns.text(key=True)
+    account: str = columns.text(key=True)
+    value: dict[str, Any] = columns.json()
     """What may be shown. Credentials are in `sealed`."""
     sealed: bytes | None = None
-    grant_key: str | None = _text(null=True)
-    updated_at: datetime = _time()
+    grant_key: str | None = columns.text(null=True)
+    updated_at: datetime = columns.time()
 
 
 class TenantChangeRow(SQLModel, table=True):
@@ -39,13 +33,13 @@ class TenantChangeRow(SQLModel, table=True):
     __table_args__ = (Index("tenant_changes_tenant", "tenant", "number"),)
 
     number: int = Field(sa_column=Column(BigInteger, primary_key=True, autoincrement=False))
-    kind: str = _text()
-    tenant: str = _text()
-    name: str = _text()
-    account: str = _text()
-    change: str = _text()
-    made_by: str = _text()
-    at: datetime = _time()
+    kind: str = columns.text()
+    tenant: str = columns.text()
+    name: str = columns.text()
+    account: str = columns.text()
+    change: str = columns.text()
+    made_by: str = columns.text()
+    at: datetime = columns.time()
 
 
 class ErasureRow(SQLModel, table=True):
@@ -53,7 +47,7 @@ class ErasureRow(SQLModel, table=True):
 
     __tablename__ = "erasures"
 
-    id: str = _text(key=True)
+    id: str = columns.text(key=True)
 
 
 class ReceiptKeyRow(SQLModel, table=True):
@@ -61,6 +55,6 @@ class ReceiptKeyRow(SQLModel, table=True):
 
     __tablename__ = "receipt_keys"
 
-    key_id: str = _text(key=True)
-    public: str = _text()
-    added_at: datetime = _time()
+    key_id: str = columns.text(key=True)
+    public: str = columns.text()
+    added_at: datetime = columns.time()
