@@ -7,6 +7,7 @@ from typing import Any
 from app.base.clock import Clock
 from app.base.errors import forbidden
 from app.base.logs import log
+from app.base.paging import page_of
 from app.config.model import Key
 from app.core import conversations
 from app.core.changes import Event
@@ -38,14 +39,14 @@ class Conversations:
         found = await self.store.conversations.cases(
             caller.tenant, wanted.handoff, wanted.after or "", wanted.limit + 1
         )
-        return found[: wanted.limit], found[wanted.limit - 1].id if len(found) > wanted.limit else None
+        return page_of(found, wanted.limit, lambda one: one.id)
 
     async def entries(
         self, caller: Key, conversation: str, after: int, limit: int
     ) -> tuple[list[dict[str, Any]], str | None]:
         _require_full_view(caller)
         found = await self.store.conversations.entries(caller.tenant, conversation, after, limit + 1)
-        return found[:limit], str(found[limit - 1]["number"]) if len(found) > limit else None
+        return page_of(found, limit, lambda one: one["number"])
 
     async def request_handoff(
         self, caller: Key, conversation: str, request: ConversationHandoffRequest

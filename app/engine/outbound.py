@@ -5,6 +5,7 @@ from typing import Any
 
 from app.base.errors import conflict, forbidden, not_found
 from app.base.logs import log
+from app.base.paging import page_of
 from app.config.model import Key
 from app.core.changes import Change, Event
 from app.engine.engine import Engine
@@ -32,7 +33,7 @@ class Outbound:
         """Newest first, and the cursor for the next page if there is one."""
         limit = wanted.limit
         rows = await self._stored.page(self.caller.tenant, wanted, limit + 1, self.caller.visible_actions)
-        return list(map(self._shown, rows[:limit])), rows[limit - 1]["id"] if len(rows) > limit else None
+        return page_of(list(map(self._shown, rows)), limit, lambda one: one["id"])
 
     async def cursor_before(self, wanted: DeliveryFilter) -> str | None:
         """The cursor of the page before this one. None if that is the first."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.base.errors import Kind, Refusal, forbidden, not_found
+from app.base.paging import page_of
 from app.config.model import Key
 from app.core.effect import Effect
 from app.engine.waiting import Waiters, is_answerable
@@ -45,7 +46,7 @@ class Effects:
             after=wanted.after,
             limit=wanted.limit + 1,
         )
-        return found[: wanted.limit], found[wanted.limit - 1].id if len(found) > wanted.limit else None
+        return page_of(found, wanted.limit, lambda one: one.id)
 
     async def in_conversation(self, caller: Key, conversation: str) -> list[Effect]:
         """Oldest first. A claim over only some of them could be too large, so there is a limit and no paging."""
@@ -59,4 +60,4 @@ class Effects:
 
     async def evidence(self, effect: Effect, after: int, limit: int) -> tuple[list[dict[str, Any]], str | None]:
         entries = await self.store.effects.evidence(effect.id, after, limit + 1)
-        return entries[:limit], str(entries[limit - 1]["number"]) if len(entries) > limit else None
+        return page_of(entries, limit, lambda one: one["number"])

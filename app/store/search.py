@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from app.base.errors import Kind, Refusal
+from app.base.paging import page_of
 from app.config.model import Key
 from app.core.effect import Effect
 from app.core.search import MIN_CODE_CHARS, needle_of
@@ -77,8 +78,7 @@ class Search:
         ids = {one for one in named if one < before} | set(await self._ids(_WHOLE, query, before, limit))
         if needle := needle_of(query):
             ids.update(await self._ids(IN_PART, needle, before, limit, len(needle) >= MIN_CODE_CHARS))
-        rest = sorted(ids - set(named[:MAX_NAMED]), reverse=True)
-        shown = ([] if cursor else named[:MAX_NAMED]) + rest[:PAGE_SIZE]
+        rest, following = page_of(sorted(ids - set(named[:MAX_NAMED]), reverse=True), PAGE_SIZE, str)
+        shown = ([] if cursor else named[:MAX_NAMED]) + rest
         effects = {effect.id: effect for effect in await effects_where(self.db, "id = ANY($1)", shown)}
-        following = rest[PAGE_SIZE - 1] if len(rest) > PAGE_SIZE else None
         return Found([effects[one] for one in shown if one in effects], following, behind)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from app.base.clock import Clock, iso, iso_or_none
 from app.base.errors import busy, conflict, invalid, not_found
 from app.base.logs import log
+from app.base.paging import page_of
 from app.config.model import Connection, Key
 from app.registry.catalog import Catalog
 from app.registry.connections import Unfit, auth_of, connection_of, endpoint_of, grant_key_of, validated
@@ -84,13 +85,13 @@ class Admin:
         after, limit = wanted.after or "", wanted.limit
         stored = dict(await self.tenants.stored.tenants(after, limit + 1))
         names = sorted({*stored, *(name for name in self.in_file() if name > after)})
-        views = [_tenant_view(name, stored.get(name)) for name in names[:limit]]
-        return views, names[limit - 1] if len(names) > limit else None
+        shown, cursor = page_of(names, limit, str)
+        return [_tenant_view(name, stored.get(name)) for name in shown], cursor
 
     async def changes(self, wanted: shapes.TenantChangeFilter) -> tuple[list[View], str | None]:
         limit = wanted.limit
         found = await self.tenants.stored.changes(wanted.tenant, wanted.after or 2**63 - 1, limit + 1)
-        return found[:limit], str(found[limit - 1]["number"]) if len(found) > limit else None
+        return page_of(found, limit, lambda one: one["number"])
 
     async def entries(self, kind: EntryKind, tenant: str) -> list[View]:
         await self.tenant(tenant)
