@@ -13,7 +13,7 @@ from app.engine.checker import Checker
 from app.engine.doubles import link_retries
 from app.engine.ledger import Ledger, Run, Transition
 from app.engine.successors import Successors
-from app.engine.tasks import Tasks, guarded
+from app.engine.tasks import Tasks
 from app.engine.writer import Writer
 from app.store.store import Store
 from app.transports.demand import Demand, Need, calling_for
@@ -77,13 +77,6 @@ class Driver:
         now = self.clock.now()
         if (due := next_step(effect)) and due[0] <= now:
             self.tasks.spawn(effect.id, self.drive(effect, Run(until=now + FIRST_SECONDS)))
-
-    async def job(self, effect_id: str) -> None:
-        await guarded(effect_id, self._job(effect_id))
-
-    async def _job(self, effect_id: str) -> None:
-        if effect := await self.store.effects.load(effect_id):
-            await self.take_up(effect)
 
     async def take_up(self, effect: Effect, *, may_read: bool = True) -> None:
         """Go on with an effect whose timer this process has claimed."""

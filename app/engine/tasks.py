@@ -9,7 +9,7 @@ from app.base.logs import log
 from app.store.pool import Unavailable
 
 
-async def guarded(effect_id: str, work: Coroutine[Any, Any, Any]) -> None:
+async def _guarded(effect_id: str, work: Coroutine[Any, Any, Any]) -> None:
     try:
         await work
     except Unavailable as error:
@@ -22,10 +22,11 @@ class Tasks:
     def __init__(self) -> None:
         self.running: set[asyncio.Task[None]] = set()
 
-    def spawn(self, effect_id: str, work: Coroutine[Any, Any, Any]) -> None:
-        task = asyncio.create_task(guarded(effect_id, work))
+    def spawn(self, effect_id: str, work: Coroutine[Any, Any, Any]) -> asyncio.Task[None]:
+        task = asyncio.create_task(_guarded(effect_id, work))
         self.running.add(task)
         task.add_done_callback(self.running.discard)
+        return task
 
     async def finish(self, seconds: float) -> None:
         """Let the calls in flight end, and their replies be stored."""

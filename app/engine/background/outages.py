@@ -7,7 +7,6 @@ from app.core import findings
 from app.core.changes import Change
 from app.core.effect import Effect
 from app.engine.engine import Engine
-from app.store.outages import Outages
 from app.store.timers import Timers, backlog_named
 from app.transports.health import Health, Side, Spot, Trouble
 from app.views.outage import Outage
@@ -35,7 +34,7 @@ class OutageWatch:
     def __init__(self, engine: Engine, health: Health) -> None:
         self._engine, self._health, self._clock = engine, health, engine.clock
         self._outbox = engine.store.commits.outbox
-        self._stored, self._timers = Outages(engine.store.db, self._outbox), Timers(engine.store.db)
+        self._stored, self._timers = engine.store.outages, Timers(engine.store.db)
         self._cued: set[tuple[str, float | None]] = set()
 
     async def share(self) -> None:

@@ -5,7 +5,6 @@ import math
 import random
 from collections import Counter
 from collections.abc import Coroutine
-from contextlib import suppress
 from typing import Any
 
 from app.core import gates
@@ -15,7 +14,8 @@ from app.core.gates import Hold
 from app.core.queueing import is_too_late
 from app.engine.background.deliveries import Deliveries
 from app.engine.engine import Engine
-from app.engine.tasks import guarded
+from app.engine.tasks import Tasks
+from app.registry.endpoints import is_tenants_own
 from app.store.timers import Backlog, Due, Timers, backlog_named
 from app.transports.health import Health, Side, Spot
 
@@ -42,7 +42,7 @@ class Worker:
     def __init__(self, engine: Engine, health: Health, deliveries: Deliveries) -> None:
         self._engine, self._health, self._deliveries = engine, health, deliveries
         self._timers = Timers(engine.store.db)
-        self._jobs: set[asyncio.Task[None]] = set()
+        self._jobs = Tasks()
         self._by_backlog: Counter[str] = Counter()
         self._by_endpoint: Counter[str] = Counter()
         self._delivering: dict[str, int] = {}
@@ -75,9 +75,7 @@ class Worker:
         return has_more
 
     async def finish(self, seconds: float) -> None:
-        if self._jobs:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(asyncio.gather(*self._jobs), seconds)
+        await self._jobs.finish(seconds)
 
     def _down(self, backlog: Backlog) -> Spot | None:
         """What keeps the backlog's reads from being made."""
@@ -104,7 +102,7 @@ class Worker:
         rivals, running = Counter(account.values()), Counter[object]()
         for name, count in self._by_backlog.items():
             running[account[backlogs[name]]] += count
-        rooms, left, started = {}, MAX_JOBS - len(self._jobs), Counter(self._by_backlog)
+        rooms, left, started = {}, MAX_JOBS - len(self._jobs.running), Counter(self._by_backlog)
         for name in sorted(names, key=lambda name: started[backlogs[name].name]):
             backlog = backlogs[name]
             budget, key = self._budget(backlog), account[backlog]
@@ -160,9 +158,9 @@ class Worker:
             self._probing.discard(spot)
 
     async def _take_deliveries(self, due: Due, now: float) -> bool:
-        # A replica with another config may know an endpoint that this one does not. A tenant's own has a slash.
+        # A replica with another config may know an endpoint that this one does not.
         configured = {endpoint.name for endpoint in self._engine.catalog.config.events}
-        names = [name for name in due.endpoints if name in configured or "/" in name]
+        names = [name for name in due.endpoints if name in configured or is_tenants_own(name)]
         share = max(min(DELIVERY_JOBS, MAX_JOBS // (len(names) + len(self._by_endpoint) + 1)), 1)
         rooms, left = {}, MAX_JOBS - len(self._delivering)
         for name in names:
@@ -181,13 +179,10 @@ class Worker:
             del self._delivering[delivery_id]
 
     def _start(self, about: str, work: Coroutine[Any, Any, Any], counts: Counter[str], name: str) -> None:
-        def ended(task: asyncio.Task[None]) -> None:
-            self._jobs.discard(task)
+        def ended(_: asyncio.Task[None]) -> None:
             counts[name] -= 1
             if not counts[name]:
                 del counts[name]
 
         counts[name] += 1
-        task = asyncio.create_task(guarded(about, work))
-        self._jobs.add(task)
-        task.add_done_callback(ended)
+        self._jobs.spawn(about, work).add_done_callback(ended)
