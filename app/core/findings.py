@@ -6,7 +6,7 @@ from app.core.cases import with_case
 from app.core.changes import Change, Event, changed
 from app.core.effect import OPEN, OPERATORS_WORD, READABLE, Cause, Effect, MatchedBy, Reason, Status
 from app.core.identity import looked_up, reopened, without_pick
-from app.core.observations import AGAINST, LOOKUP_RESULTS, NONE_LATER, Finding, Later, ReadResult
+from app.core.observations import EXCUSABLE, LOOKUP_RESULTS, NONE_LATER, Finding, Later, ReadResult
 from app.core.schedule import CUE_GAP_SECONDS, SLOW_READS, WATCH_RETRIES, next_read
 from app.core.transitions import Trigger, moved
 
@@ -35,12 +35,11 @@ def checked(effect: Effect, finding: Finding, now: float, later: Later = NONE_LA
         check_error=evidence.get("error") if has_failed else None,
         failed_checks=effect.failed_checks + 1 if has_failed and effect.settled else 0,
     )
-    may_be_excused = result in AGAINST or result is ReadResult.WORKING
     if result in LOOKUP_RESULTS:
         after = looked_up(after, finding, now)
     elif effect.reason is Reason.OPERATOR_DID_NOT_HAPPEN and _shows_later_write(effect, later):
         evidence |= _EXCUSED
-    elif may_be_excused and (excused := _excused(after, finding, later, now)):
+    elif result in EXCUSABLE and (excused := _excused(after, finding, later, now)):
         return Change(excused, Event(kind, evidence | _EXCUSED))
     elif result is not ReadResult.UNAVAILABLE:
         after = _read(after, finding, now)

@@ -64,7 +64,8 @@ class ReadResult(StrEnum):
 LOOKUP_RESULTS = frozenset(
     {ReadResult.FOUND, ReadResult.NOT_FOUND, ReadResult.SEVERAL, ReadResult.UNPROVEN, ReadResult.UNFINISHED}
 )
-AGAINST = frozenset({ReadResult.FAILED, ReadResult.DIFFERED, ReadResult.MISSING})
+EXCUSABLE = frozenset({ReadResult.FAILED, ReadResult.DIFFERED, ReadResult.MISSING, ReadResult.WORKING})
+"""The results that a later write of ours may account for."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ from app.base.clock import Clock
 from app.base.logs import log
 from app.core import findings, identity
 from app.core.effect import Effect, MatchedBy, Reason
-from app.core.observations import AGAINST, NONE_LATER, Finding, ReadResult
+from app.core.observations import EXCUSABLE, NONE_LATER, Finding, ReadResult
 from app.engine import matching
 from app.engine.ledger import Ledger, Run
 from app.engine.successors import Successors
@@ -34,8 +34,7 @@ class Checker:
 
     async def check(self, effect: Effect, run: Run | None = None, *, may_replay: bool = True) -> Effect:
         finding, later = await self._whatever_fails(effect, self._find), NONE_LATER
-        is_bad_sign = finding.result in AGAINST or finding.result is ReadResult.WORKING
-        if is_bad_sign or effect.reason is Reason.OPERATOR_DID_NOT_HAPPEN:
+        if finding.result in EXCUSABLE or effect.reason is Reason.OPERATOR_DID_NOT_HAPPEN:
             later = await self.successors.of(effect)
 
         async def take_in(finding: Finding) -> Effect:

@@ -6,7 +6,7 @@ from app.base.clock import Clock
 from app.base.errors import Kind, Refusal, conflict
 from app.config.model import Key
 from app.core import attempts, decisions, queueing
-from app.core.effect import Effect, Reason, Status
+from app.core.effect import UNSENT, Effect, Reason
 from app.core.observations import Accepted, Lost, Outcome, Refused, Undelivered
 from app.engine.acts import Acts, agent_of
 from app.engine.driver import Driver
@@ -50,8 +50,7 @@ class Permits:
             # If it is still ready, another change overtook this way through the gates.
             if effect.reason is not Reason.READY or effect.version == version:
                 break
-        is_waiting = effect.status in (Status.QUEUED, Status.AWAITING_APPROVAL)
-        advice = "Wait on the effect, and ask again." if is_waiting else "Speak from its claim."
+        advice = "Wait on the effect, and ask again." if effect.status in UNSENT else "Speak from its claim."
         detail = f"Do not make the write: the effect is {effect.status}. {brief.why(effect)} {advice}"
         raise Refusal(Kind.CONFLICT, "not_permitted", detail, existing=view_of(effect))
 

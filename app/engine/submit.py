@@ -8,7 +8,7 @@ from app.base.errors import Kind, Refusal, busy, conflict
 from app.config.model import Limits
 from app.core import attempts, consequences, gates, queueing, twins
 from app.core.changes import Change
-from app.core.effect import Effect, Intent, Status
+from app.core.effect import UNSENT, Effect, Intent
 from app.core.gates import Ask, Hold
 from app.core.twins import Duplicate, Likeness, Repeat
 from app.engine.capacity import Shares
@@ -231,8 +231,7 @@ class Submissions:
             elif isinstance(verdict, Ask | Hold):
                 then = gates.obey(effect, verdict, now)
         effect, events = (then.effect, recorded.events + then.events) if then else (effect, recorded.events)
-        is_waiting = effect.status in (Status.QUEUED, Status.AWAITING_APPROVAL)
-        return Change(queueing.provisional(effect, now) if is_waiting else effect, *events)
+        return Change(queueing.provisional(effect, now) if effect.status in UNSENT else effect, *events)
 
 
 def _same_request(existing: Effect, submission: Submission, plan: Plan | None) -> Repeat:
